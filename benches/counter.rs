@@ -1,0 +1,3 @@
+//! The counter beside its peers.
+
+fn main() {}

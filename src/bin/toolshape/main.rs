@@ -1,0 +1,3 @@
+//! The `toolshape` command.
+
+fn main() {}
