@@ -1,3 +1,86 @@
 //! The `toolshape` command.
 
-fn main() {}
+mod audit;
+mod count;
+mod input;
+mod proxy;
+mod record;
+mod report;
+mod settings;
+mod shape;
+mod tune;
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use clap::{CommandFactory, Parser, Subcommand};
+use tracing_subscriber::{EnvFilter, filter::LevelFilter};
+
+const EXAMPLES: &str = "\
+Examples:
+  toolshape proxy -- npx -y @modelcontextprotocol/server-filesystem .
+  toolshape shape response.json --max-tokens 2000
+  toolshape proxy --record calls.jsonl -- ./my-server
+  toolshape report calls.jsonl --html report.html
+  toolshape tune calls.jsonl > toolshape.toml
+
+Exit status: 0 done, 1 a check failed, 2 an error. TOOLSHAPE_LOG=info logs each call to standard error.";
+
+/// Fits the results of LLM tools to a token budget, with nothing lost, and measures what they cost.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Proxy(proxy::Args),
+    Shape(shape::Args),
+    Count(count::Args),
+    Report(report::Args),
+    Tune(tune::Args),
+    Audit(audit::Args),
+    /// Prints a completion script for a shell
+    #[command(
+        after_help = "Example:\n  toolshape completions bash > ~/.local/share/bash-completion/completions/toolshape"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let filter = EnvFilter::builder().with_default_directive(LevelFilter::WARN.into()).with_env_var("TOOLSHAPE_LOG");
+    tracing_subscriber::fmt().with_env_filter(filter.from_env_lossy()).with_writer(io::stderr).init();
+    run(command).unwrap_or_else(|error| {
+        let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+        // Whoever closed the pipe has read all that they wanted.
+        if causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        _ = writeln!(io::stderr(), "toolshape: {error:#}");
+        ExitCode::from(2)
+    })
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Proxy(args) => proxy::run(args),
+        Command::Shape(args) => shape::run(args),
+        Command::Count(args) => count::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Tune(args) => tune::run(args),
+        Command::Audit(args) => audit::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "toolshape", &mut script);
+            io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! A tool's result, before and after shaping.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::{Format, Text, config::Plan};
+
+/// What a tool answered.
+#[derive(Clone, Debug, Default)]
+pub struct ToolResult {
+    /// The content blocks, in order. On a page, the last one is the notice.
+    pub content: Vec<Block>,
+    /// MCP's `structuredContent`, as JSON text.
+    pub structured: Option<Text>,
+    /// Whether the tool failed.
+    pub is_error: bool,
+    page: Option<Page>,
+    original: Option<Arc<ToolResult>>,
+    pub(crate) plan: Plan,
+}
+
+/// One piece of a result's content.
+///
+/// A `frame` is the rest of a block as the transport spelled it, such as its annotations and URI. The layers do not
+/// read it, and give it back with every page of that block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are described above")]
+pub enum Block {
+    /// Text, which may be JSON.
+    Text { text: Text, frame: Option<Text> },
+    /// The text of an embedded file, which is paged verbatim.
+    Resource { text: Text, frame: Text },
+    /// An image, a sound, a link or anything else. It stays on the first page, whole and uncounted.
+    Other { frame: Text },
+}
+
+/// Marks a result as one page of a shaped result. It serializes as MCP's `_meta["toolshape/page"]`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Page {
+    /// Reads this page again. It is absent if the result was not stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+    /// Reads the next page. It is absent on the last page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+    /// The tool whose result this is, also when `read_result` gave the page.
+    #[serde(skip)]
+    pub tool: String,
+    /// The view that the page shows: concise or detailed.
+    #[serde(skip)]
+    pub format: Format,
+    /// Whether the view goes on after this page, with or without a cursor to it.
+    #[serde(skip)]
+    pub is_cut: bool,
+}
+
+impl Page {
+    /// The key of a page in a result's `_meta`.
+    pub const META_KEY: &str = "toolshape/page";
+}
+
+impl Block {
+    /// A plain text block.
+    pub fn text(text: impl Into<Text>) -> Self {
+        Self::Text { text: text.into(), frame: None }
+    }
+
+    /// The text of a text block or an embedded file.
+    pub fn as_text(&self) -> Option<&Text> {
+        match self {
+            Self::Text { text, .. } | Self::Resource { text, .. } => Some(text),
+            Self::Other { .. } => None,
+        }
+    }
+}
+
+impl ToolResult {
+    /// A success with these blocks.
+    pub fn new(content: impl IntoIterator<Item = Block>) -> Self {
+        Self { content: content.into_iter().collect(), ..Self::default() }
+    }
+
+    /// A success with one text block, from a string or bytes. JSON is recognised as such.
+    pub fn text(text: impl Into<Text>) -> Self {
+        Self::new([Block::text(text)])
+    }
+
+    /// A success with `value` as JSON text, or an error result if it cannot be serialized.
+    pub fn json(value: &impl Serialize) -> Self {
+        serde_json::to_string(value)
+            .map_or_else(|error| Self::error(format!("The result is not JSON: {error}")), Self::text)
+    }
+
+    /// A failure that the model gets to read.
+    pub fn error(message: impl Into<Text>) -> Self {
+        Self { is_error: true, ..Self::text(message) }
+    }
+
+    /// Adds `structuredContent`, given as JSON text.
+    #[must_use]
+    pub fn with_structured(self, json: impl Into<Text>) -> Self {
+        Self { structured: Some(json.into()), ..self }
+    }
+
+    /// The text of each text block and embedded file.
+    pub fn texts(&self) -> impl Iterator<Item = &str> + Clone {
+        self.content.iter().filter_map(Block::as_text).map(|text| &**text)
+    }
+
+    /// The cursors, if this is a page.
+    pub fn page(&self) -> Option<&Page> {
+        self.page.as_ref()
+    }
+
+    /// The notice, if this is a page.
+    pub fn notice(&self) -> Option<&str> {
+        self.page.as_ref().and(self.texts().last())
+    }
+
+    /// What the handler answered, if a layer changed it. Without one, the handler's answer can be sent on as it came.
+    pub fn original(&self) -> Option<&ToolResult> {
+        self.original.as_deref()
+    }
+
+    pub(crate) fn with_page(self, page: Option<Page>) -> Self {
+        Self { page, ..self }
+    }
+
+    /// Puts `changed` in this result's place, and remembers what the handler answered.
+    pub(crate) fn replaced_by(mut self, changed: Self) -> Self {
+        let plan = std::mem::take(&mut self.plan);
+        Self { original: Some(self.original.take().unwrap_or_else(|| Arc::new(self))), plan, ..changed }
+    }
+}

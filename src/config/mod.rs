@@ -1,0 +1,197 @@
+//! Settings, from Rust or TOML.
+
+mod client;
+mod load;
+mod name_table;
+mod names;
+mod pattern;
+mod plan;
+mod store;
+mod tool;
+mod wording;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+pub use client::Client;
+pub use load::ConfigError;
+pub(crate) use names::{NameSource, Records};
+pub use names::{Names, Resolver};
+use pattern::ToolPattern;
+pub(crate) use plan::Plan;
+pub use store::StoreConfig;
+pub use tool::{Format, Rendering, ToolConfig};
+pub use wording::Phrase;
+pub(crate) use wording::Wording;
+
+use crate::{Tokenizer, limits};
+
+/// Everything that the layers can be told. Cloning it is cheap.
+///
+/// ```
+/// use toolshape::{Config, ToolConfig};
+///
+/// let in_rust = Config::default()
+///     .defaults(ToolConfig::new().max_tokens(8_000))
+///     .tool("github_*", ToolConfig::new().max_tokens(4_000).hide("$..avatar_url".parse()?));
+///
+/// let in_toml = Config::from_toml(
+///     r#"
+///     [defaults]
+///     max_tokens = 8000
+///
+///     [tools."github_*"]
+///     max_tokens = 4000
+///     concise.hide = ["$..avatar_url"]
+///     "#,
+/// )?;
+/// assert_eq!(in_rust.max_tokens_of("github_search"), in_toml.max_tokens_of("github_search"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Config(Arc<Settings>);
+
+#[derive(Clone, Debug, Default)]
+struct Settings {
+    client: Option<Client>,
+    tokenizer: Option<Tokenizer>,
+    defaults: ToolConfig,
+    exact: BTreeMap<String, ToolConfig>,
+    /// The most specific first.
+    globs: Vec<(ToolPattern, ToolConfig)>,
+    names: Vec<(String, Names)>,
+    store: StoreConfig,
+    read_tool: Option<String>,
+    prefix: String,
+    wording: Wording,
+}
+
+impl Config {
+    fn edit(mut self, edit: impl FnOnce(&mut Settings)) -> Self {
+        edit(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    /// Takes the tokenizer, the budget and the byte cap from a client's limits, where they are not set otherwise.
+    #[must_use]
+    pub fn client(self, client: Client) -> Self {
+        self.edit(|settings| settings.client = Some(client))
+    }
+
+    /// Says whose tokens the budgets mean. The default is `o200k_base`.
+    #[must_use]
+    pub fn tokenizer(self, tokenizer: Tokenizer) -> Self {
+        self.edit(|settings| settings.tokenizer = Some(tokenizer))
+    }
+
+    /// Sets what holds for every tool without a setting of its own. Keys that `defaults` leaves unset stay as they are.
+    #[must_use]
+    pub fn defaults(self, defaults: ToolConfig) -> Self {
+        self.edit(|settings| settings.defaults = defaults.or(&settings.defaults))
+    }
+
+    /// Configures the tool of that name, or those that match a glob such as `github_*`.
+    ///
+    /// Key by key, an exact name wins over a glob, and a glob with more literal characters over one with fewer.
+    #[must_use]
+    pub fn tool(self, name: &str, tool: ToolConfig) -> Self {
+        self.edit(|settings| {
+            let pattern = ToolPattern::from(name.to_owned());
+            if pattern.is_glob() {
+                let place = settings.globs.partition_point(|(other, _)| other.specificity() > pattern.specificity());
+                settings.globs.insert(place, (pattern, tool));
+            } else {
+                let entry = settings.exact.entry(name.to_owned()).or_default();
+                *entry = tool.or(entry);
+            }
+        })
+    }
+
+    /// Adds names for one kind of id, such as `"user"`.
+    #[must_use]
+    pub fn names(self, kind: impl Into<String>, names: Names) -> Self {
+        self.edit(|settings| settings.names.push((kind.into(), names)))
+    }
+
+    /// Says where results are kept, and for how long.
+    #[must_use]
+    pub fn store(self, store: StoreConfig) -> Self {
+        self.edit(|settings| settings.store = store)
+    }
+
+    /// Renames the `read_result` tool.
+    #[must_use]
+    pub fn read_tool(self, name: impl Into<String>) -> Self {
+        self.edit(|settings| settings.read_tool = Some(name.into()))
+    }
+
+    /// Puts `prefix` before the name of every tool. The configuration goes on using the server's own names.
+    #[must_use]
+    pub fn prefix(self, prefix: impl Into<String>) -> Self {
+        self.edit(|settings| settings.prefix = prefix.into())
+    }
+
+    /// Replaces the wording of one sentence of the notice. Each [`Phrase`] lists the placeholders that it fills in.
+    pub fn wording(self, phrase: Phrase, template: impl Into<String>) -> Result<Self, ConfigError> {
+        let wording = self.0.wording.clone().with(phrase, template.into()).map_err(ConfigError::new)?;
+        Ok(self.edit(|settings| settings.wording = wording))
+    }
+
+    /// The tokenizer in force.
+    pub fn active_tokenizer(&self) -> Tokenizer {
+        self.0.tokenizer.clone().or_else(|| self.0.client.map(Client::tokenizer)).unwrap_or_default()
+    }
+
+    /// The token budget in force for a tool.
+    pub fn max_tokens_of(&self, tool: &str) -> usize {
+        let preset = self.0.client.map_or(limits::DEFAULT_TOKENS, Client::max_tokens);
+        self.find(tool, |tool| tool.max_tokens).map_or(preset, usize::from)
+    }
+
+    /// The byte cap in force for a tool.
+    pub fn max_bytes_of(&self, tool: &str) -> usize {
+        let preset = self.0.client.map_or(limits::DEFAULT_BYTES, Client::max_bytes);
+        self.find(tool, |tool| tool.max_bytes).map_or(preset, usize::from)
+    }
+
+    /// The first value of one key among the entries for `tool`, from the most specific to the defaults.
+    pub(crate) fn find<'a, T>(&'a self, tool: &str, key: impl Fn(&'a ToolConfig) -> Option<T>) -> Option<T> {
+        let globs = self.0.globs.iter().filter_map(|(pattern, entry)| key(entry).filter(|_| pattern.matches(tool)));
+        self.0.exact.get(tool).and_then(&key).into_iter().chain(globs).next().or_else(|| key(&self.0.defaults))
+    }
+
+    /// Each kind of id that `tool`'s results may hold.
+    pub(crate) fn names_for(&self, tool: &str) -> impl Iterator<Item = &(String, Names)> {
+        self.0.names.iter().filter(move |(_, names)| names.applies_to(tool))
+    }
+
+    pub(crate) fn all_names(&self) -> impl Iterator<Item = &Names> {
+        self.0.names.iter().map(|(_, names)| names)
+    }
+
+    /// Whether any tool shows aliases, which any other may then be sent.
+    pub(crate) fn has_short_ids(&self) -> bool {
+        let tools = self.0.exact.values().chain(self.0.globs.iter().map(|(_, tool)| tool));
+        tools.chain([&self.0.defaults]).any(|tool| tool.short_ids == Some(true))
+    }
+
+    pub(crate) fn store_config(&self) -> &StoreConfig {
+        &self.0.store
+    }
+
+    pub(crate) fn read_tool_name(&self) -> &str {
+        self.0.read_tool.as_deref().unwrap_or("read_result")
+    }
+
+    pub(crate) fn name_prefix(&self) -> &str {
+        &self.0.prefix
+    }
+
+    /// The name under which the model knows a tool, or `None` if it is hidden.
+    pub(crate) fn shown_name(&self, tool: &str) -> Option<String> {
+        (self.find(tool, |tool| tool.hidden) != Some(true)).then(|| format!("{}{tool}", self.0.prefix))
+    }
+
+    pub(crate) fn phrases(&self) -> &Wording {
+        &self.0.wording
+    }
+}

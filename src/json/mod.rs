@@ -1,0 +1,16 @@
+//! Lossless access to JSON text.
+//!
+//! A [`Document`] is the text plus an index of where its values lie, so numbers keep their spelling, objects their key
+//! order and duplicate keys, and stepping over a value costs the same whatever its size.
+
+mod document;
+mod node;
+mod object;
+mod path;
+mod string;
+
+pub(crate) use document::Document;
+pub(crate) use node::{Entry, Kind, Node};
+pub(crate) use object::Object;
+pub use path::{JsonPath, PathError};
+pub(crate) use string::{quoted, spelled_chars};

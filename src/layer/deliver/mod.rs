@@ -1,0 +1,179 @@
+//! Renders a plan: makes the view, cuts a page, looks up its names, stores the rest and writes the notice.
+
+mod assemble;
+mod names;
+
+use std::{
+    mem,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use futures_util::{FutureExt, future::BoxFuture};
+use tower::ServiceExt;
+
+use self::assemble::Leaf;
+use super::{
+    ToolService, offload,
+    pagination::{Library, issue_aliases, issue_markers, reader_name},
+};
+use crate::{
+    Config, Format, ToolCall, ToolResult, limits,
+    store::{Cursor, Entry, EntryId},
+    view::{Advice, Legend, Position, Reach, Recipe, Sheet, Style, names_json_file, split},
+};
+
+/// Calls the server's tools. Its errors are of no use to a lookup.
+type Tools = Box<dyn Fn(ToolCall) -> BoxFuture<'static, Option<ToolResult>> + Send + Sync>;
+
+/// The answering of one call.
+pub(super) struct Delivery {
+    pub(super) call: ToolCall,
+    /// That of the layer which renders.
+    pub(super) config: Config,
+    tools: Tools,
+    library: Option<Library>,
+}
+
+impl Delivery {
+    pub(super) fn new<S: ToolService>(call: ToolCall, config: Config, service: S, library: Option<Library>) -> Self {
+        // The lock only makes up for a service that is not `Sync`.
+        let service = Mutex::new(service);
+        let tools = move |call| {
+            let service = service.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            service.oneshot(call).map(Result::ok).boxed()
+        };
+        Self { call, config, tools: Box::new(tools), library }
+    }
+
+    /// Takes the plan out of `result`. Unless that can go as it is, returns its recipe and whether it fits.
+    pub(super) fn is_needed(call: &ToolCall, result: &mut ToolResult) -> Option<(Recipe, bool)> {
+        let recipe = Recipe::new(call, mem::take(&mut result.plan), result.is_error);
+        let fits = recipe.budget.holds(result);
+        (result.page().is_none() && (!fits || recipe.has_work())).then_some((recipe, fits))
+    }
+
+    pub(super) async fn first_page(self, result: ToolResult, recipe: Recipe, fits: bool) -> ToolResult {
+        let bytes: usize = result.texts().chain(result.structured.as_deref()).map(str::len).sum();
+        let (call, config) = (self.call.clone(), self.config.clone());
+        let (whole, short, result, recipe) = offload(bytes > limits::INLINE_BYTES, move || {
+            let whole = whole_entry(&call, &config, &result, &recipe);
+            let short = recipe.shortened(&whole.view, fits);
+            (whole, short, result, recipe)
+        })
+        .await;
+        let id = EntryId::random();
+        let short = short.map(|view| Arc::new(Entry { origin: id, ..whole.with_view(view) }));
+        let whole = Arc::new(Entry { is_enveloped: whole.is_enveloped && short.is_none(), ..whole });
+        let entry = short.as_ref().unwrap_or(&whole);
+
+        let (sheet, names_failed) = self.sheet(entry, &recipe, Position::default()).await;
+        let is_changed = short.is_some() || sheet.is_dressed() || names_failed;
+        // Minifying a result that fits is worth it only if it was asked for, and then never at the price of a notice.
+        let may_minify = recipe.wants_concise() && sheet.next.is_none() && !entry.is_enveloped;
+        if fits && !is_changed && !may_minify {
+            return result;
+        }
+        let needs_notice = short.is_some() || sheet.next.is_some() || names_failed || result.structured.is_some();
+        let mut cursor = None;
+        if needs_notice && let Some(id) = id {
+            let stored = self.store(id, &whole, short.as_ref()).await;
+            cursor = stored.map(|id| Cursor {
+                id,
+                position: Position::default(),
+                is_exact: recipe.plan.asked == Format::Detailed,
+            });
+        }
+        let leaf = self.leaf(entry, &recipe, sheet, cursor, names_failed).await;
+        let page = if needs_notice { leaf.into_page(Some(&result)) } else { leaf.into_plain(&result) };
+        result.replaced_by(page)
+    }
+
+    /// The page at `cursor`, which is offered again only if the entry `is_stored`.
+    pub(super) async fn later_page(
+        &self,
+        entry: &Arc<Entry>,
+        recipe: &Recipe,
+        cursor: Cursor,
+        is_stored: bool,
+    ) -> ToolResult {
+        let (sheet, names_failed) = self.sheet(entry, recipe, cursor.position).await;
+        self.leaf(entry, recipe, sheet, is_stored.then_some(cursor), names_failed).await.into_page(None)
+    }
+
+    /// The id of the entry that the page is cut from, if that and the whole result were stored.
+    async fn store(&self, id: EntryId, whole: &Arc<Entry>, short: Option<&Arc<Entry>>) -> Option<EntryId> {
+        let library =
+            self.library.as_ref().filter(|_| self.config.find(&whole.tool, |tool| tool.store) != Some(false))?;
+        library.put(self.call.caller(), id, whole).await.ok()?;
+        let Some(short) = short else { return Some(id) };
+        let id = id.of_view("first");
+        library.put(self.call.caller(), id, short).await.ok().map(|()| id)
+    }
+
+    /// The data of the page at `from`, and whether a lookup of its names failed.
+    async fn sheet(&self, entry: &Arc<Entry>, recipe: &Recipe, from: Position) -> (Sheet, bool) {
+        let enveloped = entry.is_enveloped && from == Position::default();
+        let style = Style { budget: recipe.budget.clone(), rendering: recipe.rendering(), legend: None, enveloped };
+        let is_long = entry.text_bytes().min(recipe.budget.limit.bytes) > limits::INLINE_BYTES;
+        let (parts, plain) = (entry.clone(), style.clone());
+        let sheet = offload(is_long, move || Sheet::new(&parts.view.parts, from, &plain)).await;
+
+        let library = self.library.as_ref().filter(|_| recipe.shortens_ids());
+        let kinds = recipe.names().map(|names| (names.clone(), Default::default())).collect();
+        let mut legend = Legend { kinds, aliases: library.map(|_| Default::default()) };
+        if legend.kinds.is_empty() && library.is_none() {
+            return (sheet, false);
+        }
+        let wanted = sheet.wanted(&entry.view.parts, &legend);
+        let names_failed = self.look_up(&mut legend, wanted.ids, &entry.view.carried).await;
+        if let Some(library) = library {
+            legend.aliases = Some(issue_aliases(library, self.call.caller(), wanted.uuids).await);
+        }
+        let (entry, style) = (entry.clone(), Style { legend: Some(Arc::new(legend)), ..style });
+        (offload(is_long, move || sheet.named(&entry.view.parts, &style)).await, names_failed)
+    }
+
+    async fn leaf<'a>(
+        &'a self,
+        entry: &'a Entry,
+        recipe: &'a Recipe,
+        sheet: Sheet,
+        cursor: Option<Cursor>,
+        names_failed: bool,
+    ) -> Leaf<'a> {
+        if let Some(library) = &self.library {
+            issue_markers(library, self.call.caller(), entry.origin, sheet.markers().collect()).await;
+        }
+        let reach = cursor.map(|cursor| Reach {
+            reader: reader_name(&self.config, &self.call),
+            cursor: cursor.to_string(),
+            next_cursor: sheet.next.map(|position| Cursor { position, ..cursor }.to_string()),
+        });
+        let wording = recipe.plan.budget.as_ref().unwrap_or(&self.config).phrases();
+        Leaf { entry, budget: &recipe.budget, wording, sheet, reach, names_failed }
+    }
+}
+
+pub(super) fn whole_entry(call: &ToolCall, config: &Config, result: &ToolResult, recipe: &Recipe) -> Entry {
+    let view = recipe.whole(split(result, recipe.is_verbatim() || names_json_file(call.arguments())));
+    let hint = recipe.plan.budget.as_ref().unwrap_or(config).find(call.name(), |tool| tool.hint.as_deref());
+    let name = config.shown_name(call.name()).unwrap_or_default();
+    // Asking for less, or for more, is no answer to an error.
+    let advice = if result.is_error {
+        Advice::default()
+    } else {
+        Advice::new(&name, call.tool().as_ref(), call.arguments(), hint, &view.parts)
+    };
+    Entry {
+        tool: recipe.tool.clone(),
+        origin: None,
+        asked: recipe.plan.asked,
+        query: None,
+        view,
+        is_error: result.is_error,
+        is_enveloped: result.structured.is_some() && !result.is_error,
+        advice,
+        limit: recipe.budget.limit,
+        plan: Some(recipe.plan.clone()),
+    }
+}

@@ -1,0 +1,95 @@
+//! Mends a server's definitions without touching the server.
+
+use std::task::{Context, Poll};
+
+use futures_util::FutureExt;
+use tower::{Layer, Service};
+
+use super::{ResponseFuture, ToolService, stage};
+use crate::{
+    Config, Tool, ToolCall, ToolResult,
+    json::{Object, quoted},
+    view::quote,
+};
+
+/// Applies the configuration's [`prefix`](Config::prefix), and each tool's `description`, `annotations` and `hidden`.
+///
+/// The inner layers and the handler see the server's own names. A hidden tool cannot be called.
+///
+/// ```
+/// use serde_json::json;
+/// use toolshape::{Config, Tool, ToolConfig, layer::OverrideLayer};
+///
+/// let config = Config::default().prefix("git_").tool("reset", ToolConfig::new().hidden(true));
+/// let overrides = OverrideLayer::new(config);
+/// assert_eq!(overrides.advertise(Tool::try_from(json!({"name": "log"}))?).unwrap().name(), "git_log");
+/// assert!(overrides.advertise(Tool::try_from(json!({"name": "reset"}))?).is_none());
+/// # Ok::<(), toolshape::ToolError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct OverrideLayer {
+    config: Config,
+}
+
+impl OverrideLayer {
+    /// A layer with these settings.
+    pub fn new(config: Config) -> Self {
+        Self { config }
+    }
+
+    /// The definition as the model should see it, or `None` if the tool is hidden.
+    pub fn advertise(&self, tool: Tool) -> Option<Tool> {
+        let (own_name, mut tool) = (tool.name().to_owned(), tool);
+        if let Some(description) = self.config.find(&own_name, |tool| tool.description.as_deref()) {
+            tool = tool.with("description", quoted(description));
+        }
+        if let Some(annotations) = self.config.find(&own_name, |tool| tool.annotations.as_ref()) {
+            let own = Object::of(tool.root().get("annotations"));
+            tool = tool.with(
+                "annotations",
+                annotations.iter().fold(own, |all, (name, value)| all.with(name, value.to_string())),
+            );
+        }
+        self.config.shown_name(&own_name).map(|name| tool.renamed(&name))
+    }
+}
+
+impl<S> Layer<S> for OverrideLayer {
+    type Service = Override<S>;
+
+    fn layer(&self, inner: S) -> Override<S> {
+        Override { inner, config: self.config.clone() }
+    }
+}
+
+/// The service that [`OverrideLayer`] makes.
+#[derive(Clone, Debug)]
+pub struct Override<S> {
+    inner: S,
+    config: Config,
+}
+
+impl<S: ToolService> Service<ToolCall> for Override<S> {
+    type Response = ToolResult;
+    type Error = S::Error;
+    type Future = ResponseFuture<S::Error>;
+
+    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
+        self.inner.poll_ready(context)
+    }
+
+    fn call(&mut self, mut call: ToolCall) -> Self::Future {
+        let prefix = self.config.name_prefix();
+        // A name without the prefix goes on as it is, so that the server can say what it makes of it.
+        if let Some(name) = call.name().strip_prefix(prefix).filter(|_| !prefix.is_empty()) {
+            call.rename(name.to_owned());
+        }
+        if self.config.find(call.name(), |tool| tool.hidden) == Some(true) {
+            // Dropping the instance that was polled gives back whatever it reserved.
+            drop(stage::take_ready(&mut self.inner));
+            let refusal = ToolResult::error(format!("There is no tool {}.", quote(call.name(), 128)));
+            return Box::pin(std::future::ready(Ok(refusal)));
+        }
+        self.inner.call(call).boxed()
+    }
+}

@@ -1,0 +1,139 @@
+//! The `read_result` tool.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Library;
+use crate::{
+    Catalog, Config, Format, StoreConfig, Tool, ToolCall, ToolResult,
+    config::Plan,
+    json::quoted,
+    layer::{deliver::Delivery, format, offload},
+    limits,
+    store::{Cursor, Entry, EntryId},
+    view::{Budget, Position, Query, Recipe},
+};
+
+/// Foreign, expired and unknown cursors all get this answer, which tells nothing about other callers.
+const UNKNOWN: &str = "This cursor is unknown or has expired. Copy it exactly from the latest notice, or call the \
+                       original tool again for a fresh result.";
+const MISSING: &str = "`cursor` is required. Copy it, as a string, from the notice at the end of the result to read.";
+const DOWN: &str = "The stored result cannot be reached right now. Try the same cursor again shortly.";
+const BAD_FORMAT: &str = r#"`response_format` must be "concise" or "detailed"."#;
+
+/// The configured name, with a number added if the server has a tool of that name.
+pub(super) fn name(config: &Config, catalog: Option<&Catalog>) -> String {
+    let wanted = config.read_tool_name();
+    let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|number| format!("{wanted}_{number}")));
+    names.find(|name| catalog.is_none_or(|catalog| catalog.get(name).is_none())).unwrap_or_default()
+}
+
+pub(in crate::layer) fn shown_name(config: &Config, call: &ToolCall) -> String {
+    [config.name_prefix(), &name(config, call.catalog())].concat()
+}
+
+pub(super) fn is_called(config: &Config, call: &ToolCall) -> bool {
+    call.name().starts_with(config.read_tool_name()) && call.name() == name(config, call.catalog())
+}
+
+pub(super) fn definition(name: &str, store: &StoreConfig) -> Tool {
+    let description = format!(
+        "Reads more of a tool result that was cut or shortened, without running the tool again. The cursor alone gives \
+         its page. The other arguments query the whole result, which costs far less than paging. Cursors expire after \
+         {} idle minutes.",
+        store.idle.min(store.lifetime).as_secs().div_ceil(60)
+    );
+    let properties = format!(
+        r#"{{"cursor":{{"type":"string","description":"From the result's notice"}},"{}":{},{}}}"#,
+        format::ARGUMENT,
+        format::SCHEMA,
+        Query::ARGUMENTS
+    );
+    let definition = format!(
+        r#"{{"name":{},"description":{},"inputSchema":{{"type":"object","properties":{properties},"required":["cursor"]}},"annotations":{{"readOnlyHint":true,"openWorldHint":false}}}}"#,
+        quoted(name),
+        quoted(&description)
+    );
+    Tool::from_json(definition).expect("the definition is valid")
+}
+
+pub(super) async fn answer(delivery: &Delivery, library: &Library) -> ToolResult {
+    read(delivery, library).await.unwrap_or_else(ToolResult::error)
+}
+
+async fn read(delivery: &Delivery, library: &Library) -> Result<ToolResult, String> {
+    let (call, arguments) = (&delivery.call, delivery.call.arguments());
+    let cursor = arguments.get("cursor").and_then(Value::as_str).filter(|cursor| !cursor.is_empty()).ok_or(MISSING)?;
+    let cursor: Cursor = cursor.parse().map_err(|()| UNKNOWN)?;
+    let entry = library.open(call, cursor.id).await.map_err(|_| DOWN)?.ok_or(UNKNOWN)?;
+    let asked = arguments.get(format::ARGUMENT).map_or(Some(Format::Auto), format::read_argument).ok_or(BAD_FORMAT)?;
+    let query = Query::from_arguments(arguments).map_err(|error| within_budget(&error, delivery, &entry))?;
+    // Reading a view also keeps the result behind it from expiring.
+    let origin = match entry.origin {
+        Some(id) => library.get(call.caller(), id).await.map(|origin| origin.map(|origin| (id, origin))),
+        None => Ok(Some((cursor.id, entry.clone()))),
+    };
+
+    let current = if cursor.is_exact { Format::Detailed } else { entry.asked };
+    let is_same_format = asked == Format::Auto || asked == current || asked == entry.view.format();
+    if is_same_format && query.as_ref().is_none_or(|query| Some(query) == entry.query.as_ref()) {
+        let cursor = Cursor { is_exact: cursor.is_exact || asked == Format::Detailed, ..cursor };
+        return Ok(delivery.later_page(&entry, &recipe(delivery, &entry, entry.asked, cursor), cursor, true).await);
+    }
+
+    let (origin_id, origin) = origin.map_err(|_| DOWN)?.ok_or(UNKNOWN)?;
+    // A new query keeps to exactness, but shows its matches in full unless it asks for less.
+    let asked = if asked == Format::Auto && current == Format::Detailed { current } else { asked };
+    let query = query.or_else(|| entry.query.clone());
+    let mut cursor = Cursor { id: origin_id, position: Position::default(), is_exact: asked == Format::Detailed };
+    let recipe = recipe(delivery, &origin, asked, cursor);
+    if query.is_none() && asked == Format::Detailed {
+        return Ok(delivery.later_page(&origin, &recipe, cursor, true).await);
+    }
+    cursor.id = origin_id.of_view(&serde_json::to_string(&(asked, &query)).unwrap_or_default());
+    if let Ok(Some(view)) = library.get(call.caller(), cursor.id).await {
+        return Ok(delivery.later_page(&view, &recipe, cursor, true).await);
+    }
+    let view = derive((origin_id, origin), recipe.clone(), query).await;
+    let view = view.map_err(|error| within_budget(&error, delivery, &entry))?;
+    let is_stored = library.put(call.caller(), cursor.id, &view).await.is_ok();
+    Ok(delivery.later_page(&view, &recipe, cursor, is_stored).await)
+}
+
+fn recipe(delivery: &Delivery, entry: &Entry, asked: Format, cursor: Cursor) -> Recipe {
+    let asked = if cursor.is_exact { Format::Detailed } else { asked };
+    let plan = Plan { asked, ..entry.plan.clone().unwrap_or_else(|| Plan::whole(&delivery.config)) };
+    let budget = Budget { limit: entry.limit, ..Budget::new(plan.budget.as_ref(), &entry.tool) };
+    Recipe { tool: entry.tool.clone(), plan, budget, is_error: entry.is_error }
+}
+
+async fn derive(
+    (id, origin): (EntryId, Arc<Entry>),
+    recipe: Recipe,
+    query: Option<Query>,
+) -> Result<Arc<Entry>, String> {
+    // A query can be slow on little text.
+    let is_long = origin.text_bytes() > if query.is_some() { limits::INLINE_QUERY_BYTES } else { limits::INLINE_BYTES };
+    offload(is_long, move || {
+        let whole = recipe.whole(origin.view.parts.clone());
+        let view = match &query {
+            Some(query) => recipe.queried(&whole, query)?,
+            None => recipe.shortened(&whole, false).unwrap_or(whole),
+        };
+        Ok(Arc::new(Entry {
+            origin: Some(id),
+            asked: recipe.plan.asked,
+            query,
+            is_enveloped: false,
+            ..origin.with_view(view)
+        }))
+    })
+    .await
+}
+
+/// Our own errors hold to the budget too.
+fn within_budget(error: &str, delivery: &Delivery, entry: &Entry) -> String {
+    let error = &error[..error.floor_char_boundary(entry.limit.bytes)];
+    delivery.config.active_tokenizer().truncate(error, entry.limit.tokens).to_owned()
+}

@@ -1,0 +1,154 @@
+//! All layers in one.
+
+use std::task::{Context, Poll};
+
+use tower::{BoxError, Layer, Service, ServiceBuilder};
+
+use super::{
+    Authorize, Budget, BudgetLayer, Enrich, EnrichLayer, ErrorHint, ErrorHintLayer, Format, FormatLayer, Override,
+    OverrideLayer, Pagination, PaginationLayer, ToolService, Usage, UsageLayer,
+};
+use crate::{Caller, Catalog, Config, Tool, ToolCall, ToolResult, store::Store};
+
+/// Makes every result of a service fit its budget, with nothing lost. It is [the other layers](super), stacked.
+///
+/// Clones share one store, so make it once and clone it for each connection.
+///
+/// ```
+/// use std::convert::Infallible;
+/// use serde_json::json;
+/// use toolshape::{ShapeLayer, ToolCall, ToolResult};
+/// use tower::{ServiceBuilder, ServiceExt};
+///
+/// # #[tokio::main] async fn main() -> Result<(), Infallible> {
+/// let log = async |_: ToolCall| Ok::<_, Infallible>(ToolResult::text("a line of a long log\n".repeat(3_000)));
+/// let service = ServiceBuilder::new().layer(ShapeLayer::default()).service_fn(log);
+///
+/// let first = service.clone().oneshot(ToolCall::new("log", json!({}))).await?;
+/// let cursor = &first.page().unwrap().next_cursor;
+/// let second = service.oneshot(ToolCall::new("read_result", json!({"cursor": cursor}))).await?;
+/// assert!(second.notice().unwrap().contains("3000 of 3000"));
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug)]
+pub struct ShapeLayer {
+    config: Config,
+    usage: UsageLayer,
+    pagination: PaginationLayer,
+    catalog: Catalog,
+}
+
+impl ShapeLayer {
+    /// A layer with these settings, and the store that they describe.
+    pub fn new(config: Config) -> Self {
+        let (usage, pagination) = (UsageLayer::new(config.clone()), PaginationLayer::new(config.clone()));
+        Self { config, usage, pagination, catalog: Catalog::default() }
+    }
+
+    /// See [`PaginationLayer::store`].
+    #[must_use]
+    pub fn store(self, store: impl Store) -> Self {
+        Self { pagination: self.pagination.store(store), ..self }
+    }
+
+    /// See [`PaginationLayer::authorize`].
+    #[must_use]
+    pub fn authorize(self, hook: impl Authorize) -> Self {
+        Self { pagination: self.pagination.authorize(hook), ..self }
+    }
+
+    /// Changes the [`UsageLayer`], to observe or record calls.
+    #[must_use]
+    pub fn usage(self, change: impl FnOnce(UsageLayer) -> UsageLayer) -> Self {
+        Self { usage: change(self.usage), ..self }
+    }
+
+    /// The settings.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// See [`PaginationLayer::purge`].
+    pub async fn purge(&self, caller: &Caller) -> Result<(), BoxError> {
+        self.pagination.purge(caller).await
+    }
+
+    /// See [`PaginationLayer::keep`].
+    pub async fn keep(&self, call: &ToolCall, result: &ToolResult) -> Option<String> {
+        self.pagination.keep(call, result).await
+    }
+
+    /// Turns all of a server's tools into those that the model should see, `read_result` included.
+    ///
+    /// The layer remembers the originals, for the calls that bring no [`Catalog`] of their own.
+    pub fn advertise(&self, tools: impl IntoIterator<Item = Tool>) -> Vec<Tool> {
+        let tools: Vec<_> = tools.into_iter().inspect(|tool| self.catalog.insert(tool.clone())).collect();
+        let names: std::collections::HashSet<_> = tools.iter().map(Tool::name).collect();
+        self.catalog.retain(|known| names.contains(known.name()));
+        tools
+            .iter()
+            .filter_map(|tool| self.advertise_one(tool.clone()))
+            .chain([self.read_tool(&self.catalog)])
+            .collect()
+    }
+
+    /// One of the server's tools as the model should see it, or `None` if it is hidden.
+    pub(crate) fn advertise_one(&self, tool: Tool) -> Option<Tool> {
+        // Format widens the output schema just as Budget and Enrich would.
+        OverrideLayer::new(self.config.clone()).advertise(FormatLayer::new(self.config.clone()).advertise(tool))
+    }
+
+    /// `read_result` as the model should see it, for a server with the tools in `catalog`.
+    pub(crate) fn read_tool(&self, catalog: &Catalog) -> Tool {
+        let tool = self.pagination.read_tool(catalog);
+        let name = [self.config.name_prefix(), tool.name()].concat();
+        tool.renamed(&name)
+    }
+}
+
+impl Default for ShapeLayer {
+    fn default() -> Self {
+        Self::new(Config::default())
+    }
+}
+
+type Stack<S> = Usage<Override<Pagination<Budget<Enrich<Format<ErrorHint<S>>>>>>>;
+
+impl<S> Layer<S> for ShapeLayer {
+    type Service = Shape<S>;
+
+    fn layer(&self, inner: S) -> Shape<S> {
+        let config = || self.config.clone();
+        let stack = ServiceBuilder::new()
+            .layer(&self.usage)
+            .layer(OverrideLayer::new(config()))
+            .layer(&self.pagination)
+            .layer(BudgetLayer::new(config()))
+            .layer(EnrichLayer::new(config()))
+            .layer(FormatLayer::new(config()))
+            .layer(ErrorHintLayer::new(config()))
+            .service(inner);
+        Shape { stack, catalog: self.catalog.clone() }
+    }
+}
+
+/// The service that [`ShapeLayer`] makes.
+#[derive(Clone, Debug)]
+pub struct Shape<S> {
+    stack: Stack<S>,
+    catalog: Catalog,
+}
+
+impl<S: ToolService> Service<ToolCall> for Shape<S> {
+    type Response = ToolResult;
+    type Error = S::Error;
+    type Future = super::ResponseFuture<S::Error>;
+
+    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
+        self.stack.poll_ready(context)
+    }
+
+    fn call(&mut self, call: ToolCall) -> Self::Future {
+        self.stack.call(if call.catalog().is_some() { call } else { call.with_catalog(self.catalog.clone()) })
+    }
+}

@@ -1,0 +1,36 @@
+//! The defaults and limits that `docs/limits.md` states.
+
+use std::time::Duration;
+
+pub(crate) const DEFAULT_TOKENS: usize = 10_000;
+pub(crate) const DEFAULT_BYTES: usize = 38_000;
+pub(crate) const SMALLEST_TOKENS: usize = 200;
+pub(crate) const SMALLEST_BYTES: usize = 800;
+
+/// A notice takes at most this many tokens and bytes, and at most 40% of the budget.
+pub(crate) const NOTICE_TOKENS: usize = 150;
+pub(crate) const NOTICE_BYTES: usize = 700;
+
+/// JSON that nests deeper is paged as text.
+pub(crate) const NESTING: usize = 200;
+
+/// A page holds at most this many blocks, however short they are.
+pub(crate) const BLOCKS_A_PAGE: usize = 1_000;
+
+/// At most this many ids of one kind are looked up for a page. The rest stay as they are.
+pub(crate) const IDS_A_PAGE: usize = 1_000;
+
+/// Work on more text than this leaves the async threads.
+pub(crate) const INLINE_BYTES: usize = 2 << 20;
+pub(crate) const INLINE_QUERY_BYTES: usize = 16 << 10;
+
+pub(crate) const STORE_BYTES: usize = 256 << 20;
+pub(crate) const STORE_IDLE: Duration = Duration::from_secs(30 * 60);
+pub(crate) const STORE_LIFETIME: Duration = Duration::from_secs(2 * 60 * 60);
+
+/// How long a store may take to answer before it counts as down.
+pub(crate) const STORE_DEADLINE: Duration = Duration::from_secs(30);
+
+/// The memory for issued markers and aliases, and how long they are kept: a conversation outlasts a cursor.
+pub(crate) const NOTE_BYTES: usize = 16 << 20;
+pub(crate) const NOTE_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);

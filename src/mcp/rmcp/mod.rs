@@ -1,0 +1,1 @@
+//! Shapes a server that is written with `rmcp`.

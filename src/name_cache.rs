@@ -1,0 +1,100 @@
+//! Remembers looked-up names for each caller, and lets only one lookup of each be in flight.
+
+use std::{
+    collections::HashMap,
+    num::NonZeroUsize,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+use lru::LruCache;
+use tokio::{
+    sync::{Mutex as AsyncMutex, OwnedMutexGuard},
+    time::Instant,
+};
+
+use crate::Caller;
+
+#[derive(Debug)]
+pub(crate) struct NameCache {
+    /// `None` is an id that the source does not know.
+    pub(crate) ids: Cache<Option<String>>,
+    pub(crate) tables: Cache<Arc<HashMap<String, String>>>,
+}
+
+impl Default for NameCache {
+    fn default() -> Self {
+        Self { ids: Cache::new(20_000), tables: Cache::new(256) }
+    }
+}
+
+/// Whoever fetches a value holds its lock meanwhile, so a cancelled fetch frees the others by itself.
+type Slot<V> = AsyncMutex<Option<(V, Instant)>>;
+type Slots<V> = LruCache<(Caller, String), Arc<Slot<V>>>;
+
+#[derive(Debug)]
+pub(crate) struct Cache<V>(Mutex<Slots<V>>);
+
+pub(crate) enum Claim<V> {
+    Known(V),
+    /// The claimant is to fetch the value.
+    Mine(Vacancy<V>),
+    /// Another call is fetching it.
+    Theirs(Awaited<V>),
+}
+
+pub(crate) struct Vacancy<V>(OwnedMutexGuard<Option<(V, Instant)>>);
+
+pub(crate) struct Awaited<V>(Arc<Slot<V>>);
+
+impl<V: Clone> Cache<V> {
+    fn new(capacity: usize) -> Self {
+        let mut slots = LruCache::unbounded();
+        // Unlike `new`, this allocates nothing up front.
+        slots.resize(NonZeroUsize::new(capacity).unwrap_or(NonZeroUsize::MIN));
+        Self(Mutex::new(slots))
+    }
+
+    pub(crate) fn claim(&self, caller: &Caller, key: &str) -> Claim<V> {
+        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // Anonymous callers cannot be told apart, so they share nothing.
+        let slot = match caller.id() {
+            Some(_) => slots.get_or_insert((caller.clone(), key.to_owned()), Arc::default).clone(),
+            None => Arc::default(),
+        };
+        match slot.clone().try_lock_owned() {
+            Ok(guard) => fresh(&guard).map_or(Claim::Mine(Vacancy(guard)), Claim::Known),
+            Err(_) => Claim::Theirs(Awaited(slot)),
+        }
+    }
+
+    fn purge(&self, caller: &Caller) {
+        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let keys: Vec<_> = slots.iter().map(|(key, _)| key).filter(|key| key.0 == *caller).cloned().collect();
+        keys.iter().for_each(|key| drop(slots.pop(key)));
+    }
+}
+
+impl NameCache {
+    pub(crate) fn purge(&self, caller: &Caller) {
+        self.ids.purge(caller);
+        self.tables.purge(caller);
+    }
+}
+
+fn fresh<V: Clone>(slot: &Option<(V, Instant)>) -> Option<V> {
+    slot.as_ref().filter(|(_, expires)| Instant::now() < *expires).map(|(value, _)| value.clone())
+}
+
+impl<V> Vacancy<V> {
+    pub(crate) fn fill(mut self, value: V, expiry: Duration) {
+        *self.0 = Instant::now().checked_add(expiry).map(|expires| (value, expires));
+    }
+}
+
+impl<V: Clone> Awaited<V> {
+    /// `None` if the other fetch failed.
+    pub(crate) async fn wait(self) -> Option<V> {
+        fresh(&*self.0.lock().await)
+    }
+}

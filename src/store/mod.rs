@@ -1,0 +1,50 @@
+//! Keeps results between the pages of them.
+
+mod cursor;
+mod entry;
+mod memory;
+mod shelves;
+
+use std::{fmt::Debug, sync::Arc};
+
+pub(crate) use cursor::Cursor;
+pub use cursor::EntryId;
+pub use entry::Entry;
+use futures_util::future::BoxFuture;
+pub use memory::MemoryStore;
+use tower::BoxError;
+
+use crate::{Caller, StoreConfig};
+
+/// What a [`Store`]'s methods return.
+pub type StoreFuture<'a, T> = BoxFuture<'a, Result<T, BoxError>>;
+
+/// Where [`PaginationLayer`](crate::PaginationLayer) keeps results, and small notes about what it has shown.
+///
+/// Everything is kept under a [`Caller`], and no caller may ever get what another put. A store may forget anything at
+/// any time. When it fails, calls still get their first page.
+pub trait Store: Debug + Send + Sync + 'static {
+    /// Keeps an entry. It fails if the entry is not kept, since its cursor must then not be offered.
+    fn put<'a>(&'a self, caller: &'a Caller, id: EntryId, entry: Arc<Entry>) -> StoreFuture<'a, ()>;
+
+    /// The entry, if it is still there. Reading it counts as a use.
+    fn get<'a>(&'a self, caller: &'a Caller, id: EntryId) -> StoreFuture<'a, Option<Arc<Entry>>>;
+
+    /// Keeps pairs of key and value, both short: the markers and aliases on a page. They should outlast the entries.
+    fn remember<'a>(&'a self, caller: &'a Caller, notes: Vec<(String, String)>) -> StoreFuture<'a, ()>;
+
+    /// The value of each of `keys`, in their order.
+    fn recall<'a>(&'a self, caller: &'a Caller, keys: &'a [String]) -> StoreFuture<'a, Vec<Option<String>>>;
+
+    /// Forgets all that a caller has.
+    fn purge<'a>(&'a self, caller: &'a Caller) -> StoreFuture<'a, ()>;
+}
+
+/// The store that `config` describes.
+pub(crate) fn open(config: &StoreConfig) -> Arc<dyn Store> {
+    Arc::new(MemoryStore::new(config))
+}
+
+pub(crate) fn check_redis_url(_url: &str) -> Result<(), String> {
+    Err("this build has no Redis; turn on toolshape's `redis` feature".to_owned())
+}

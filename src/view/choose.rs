@@ -1,0 +1,189 @@
+//! Decides which view a result gets, and makes it.
+
+use std::sync::Arc;
+
+use super::{
+    Budget, Omitted, Outline, Part, Query, View, concise::concise, digest::digest, fold::fold, ids::mark_ids, notice,
+    rules::Rules,
+};
+use crate::{
+    Config, Format, Names, Rendering, ToolCall, ToolConfig,
+    config::{NameSource, Plan},
+};
+
+/// The settings that hold for one result of one tool.
+#[derive(Clone, Debug)]
+pub(crate) struct Recipe {
+    pub(crate) tool: Arc<str>,
+    pub(crate) plan: Plan,
+    pub(crate) budget: Budget,
+    pub(crate) is_error: bool,
+}
+
+impl Recipe {
+    pub(crate) fn new(call: &ToolCall, plan: Plan, is_error: bool) -> Self {
+        Self { tool: call.shared_name(), budget: Budget::new(plan.budget.as_ref(), call.name()), plan, is_error }
+    }
+
+    fn find<'a, T>(&self, config: &'a Option<Config>, key: impl Fn(&'a ToolConfig) -> Option<T>) -> Option<T> {
+        config.as_ref()?.find(&self.tool, key)
+    }
+
+    fn format(&self) -> Format {
+        match self.plan.asked {
+            Format::Auto => self.find(&self.plan.format, |tool| tool.format).unwrap_or_default(),
+            asked => asked,
+        }
+    }
+
+    fn rules(&self) -> Rules<'_> {
+        let keep = self.find(&self.plan.format, |tool| tool.concise.keep.as_deref()).unwrap_or_default();
+        let hide = self.find(&self.plan.format, |tool| tool.concise.hide.as_deref()).unwrap_or_default();
+        Rules { keep, hide }
+    }
+
+    pub(crate) fn is_verbatim(&self) -> bool {
+        [&self.plan.format, &self.plan.budget]
+            .into_iter()
+            .any(|config| self.find(config, ToolConfig::is_verbatim) == Some(true))
+    }
+
+    pub(crate) fn rendering(&self) -> Rendering {
+        self.find(&self.plan.format, |tool| tool.rendering).filter(|_| !self.is_error).unwrap_or_default()
+    }
+
+    /// An error, and a view that must be exact, gain neither names nor aliases.
+    fn enrichment(&self) -> Option<&Config> {
+        self.plan.enrich.as_ref().filter(|_| self.plan.asked != Format::Detailed && !self.is_error)
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &Names> {
+        self.enrichment().into_iter().flat_map(|config| config.names_for(&self.tool)).map(|(_, names)| names)
+    }
+
+    pub(crate) fn shortens_ids(&self) -> bool {
+        self.enrichment().is_some_and(|config| config.find(&self.tool, |tool| tool.short_ids) == Some(true))
+    }
+
+    /// Whether a result is to be minified even if it fits and nothing can be left out.
+    pub(crate) fn wants_concise(&self) -> bool {
+        self.format() == Format::Concise && !self.is_error
+    }
+
+    /// Whether anything but its size could make a result change.
+    pub(crate) fn has_work(&self) -> bool {
+        if self.is_error {
+            return self.plan.errors.is_some() && self.format() != Format::Detailed;
+        }
+        let has_rules = self.format() == Format::Auto && !self.rules().is_empty();
+        has_rules
+            || self.wants_concise()
+            || self.rendering() != Rendering::Json
+            || self.names().next().is_some()
+            || self.shortens_ids()
+    }
+
+    /// All of the original, with its ids marked and ready to be paged.
+    pub(crate) fn whole(&self, mut parts: Vec<Part>) -> View {
+        let mut carried: Vec<std::collections::HashMap<_, _>> = self.names().map(|_| Default::default()).collect();
+        for part in parts.iter_mut().filter(|part| !part.is_file) {
+            let Some(root) = part.document.as_deref().map(|document| document.root()) else { continue };
+            for (names, carried) in self.names().zip(&mut carried) {
+                if let NameSource::Carried(records) = &names.source {
+                    carried.extend(records.read(root));
+                }
+            }
+            part.marks = mark_ids(root, self.names()).into();
+        }
+        parts.iter_mut().for_each(|part| part.lay_out(&self.budget));
+        View { parts, carried: Arc::new(carried), ..View::default() }
+    }
+
+    /// The concise view of `whole`, if the format calls for one and it is worth having.
+    pub(crate) fn shortened(&self, whole: &View, fits: bool) -> Option<View> {
+        let format = self.format();
+        let (has_rules, is_asked) = (!self.rules().is_empty(), format == Format::Concise);
+        let is_listing =
+            |part: &Part| part.document.as_ref().is_some_and(|json| Outline::of(json.root()).is_listing(json.root()));
+        match format {
+            Format::Detailed => None,
+            _ if self.is_error => self.plan.errors.as_ref().and_then(|_| self.derive(whole, true, digested)),
+            _ if self.plan.format.is_none() => None,
+            _ if has_rules => self.derive(whole, false, |part| {
+                self.by_rules(part, is_asked).or_else(|| folded(part).filter(|_| is_asked))
+            }),
+            Format::Concise => {
+                self.derive(whole, true, |part| self.built_in(&part.clone().parsed(), true).or_else(|| folded(part)))
+            }
+            Format::Auto if fits => None,
+            Format::Auto => self.derive(whole, true, |part| is_listing(part).then(|| self.built_in(part, true))?),
+        }
+    }
+
+    /// The answer to a query over `whole`.
+    pub(crate) fn queried(&self, whole: &View, query: &Query) -> Result<View, String> {
+        let parts: Vec<_> = whole.parts.iter().map(|part| part.clone().parsed()).collect();
+        let mut answer = query.run(&parts)?;
+        answer.parts.iter_mut().for_each(|part| part.lay_out(&self.budget));
+        let view = View { parts: answer.parts, omitted: None, remark: answer.remark, carried: whole.carried.clone() };
+        // A marker leads back into the original, where these records stand elsewhere. So they are not clipped.
+        let is_concise = self.plan.asked == Format::Concise && !query.names_values();
+        let shortened = is_concise.then(|| self.derive(&view, true, |part| self.built_in(part, false)));
+        Ok(shortened.flatten().unwrap_or(view))
+    }
+
+    fn by_rules(&self, part: &Part, in_files_too: bool) -> Option<(Part, Omitted)> {
+        let document = if part.is_file && !in_files_too { None } else { part.clone().parsed().document }?;
+        let (draft, omitted) = self.rules().apply(document.root(), &part.marks)?;
+        Some((Part::json(draft, part.slot.clone()), omitted))
+    }
+
+    fn built_in(&self, part: &Part, may_clip: bool) -> Option<(Part, Omitted)> {
+        let (draft, omitted) = concise(part.document.as_ref()?, &part.marks, &self.budget, may_clip);
+        Some((Part::json(draft, part.slot.clone()), omitted))
+    }
+
+    /// Replaces the parts that `shorten` changes. With `must_pay`, gives up unless that saves more than its notice costs.
+    fn derive(&self, whole: &View, must_pay: bool, shorten: impl Fn(&Part) -> Option<(Part, Omitted)>) -> Option<View> {
+        let mut view = whole.clone();
+        let mut changes = Vec::new();
+        for (part, original) in view.parts.iter_mut().zip(&whole.parts) {
+            if let Some((short, omitted)) = shorten(original) {
+                *part = short;
+                part.is_file = original.is_file;
+                part.lay_out(&self.budget);
+                view.omitted.get_or_insert_default().absorb(omitted);
+                changes.push((original, part.text.clone()));
+            }
+        }
+        let omitted = view.omitted.as_ref()?;
+        (!must_pay || self.pays(&changes, omitted)).then_some(view)
+    }
+
+    fn pays(&self, changes: &[(&Part, crate::Text)], omitted: &Omitted) -> bool {
+        let detailed_bytes = |part: &Part| part.document.as_ref().map_or(part.text.len(), |json| json.minified_bytes());
+        let before: usize = changes.iter().map(|(original, _)| detailed_bytes(original)).sum();
+        let after: usize = changes.iter().map(|(_, short)| short.len()).sum();
+        // Counting both whole would cost more than everything else, and a saving this large leaves no doubt.
+        if after + after / 4 + 4_000 < before {
+            return true;
+        }
+        let count = |text: &str| self.budget.tokenizer.count(text);
+        let detailed = |part: &Part| {
+            part.document.as_ref().map_or_else(|| count(&part.text), |json| count(&json.root().minified()))
+        };
+        let before: usize = changes.iter().map(|(original, _)| detailed(original)).sum();
+        let after: usize = changes.iter().map(|(_, short)| count(short)).sum();
+        let (room, pages) = (self.budget.room().tokens, after.div_ceil(self.budget.room().tokens));
+        after + pages * count(&notice::extra_for(omitted, before > room)) < before
+    }
+}
+
+fn digested(part: &Part) -> Option<(Part, Omitted)> {
+    Some((Part::text(digest(&part.text)?, part.slot.clone()), Omitted { digested: true, ..Omitted::default() }))
+}
+
+fn folded(part: &Part) -> Option<(Part, Omitted)> {
+    let text = part.document.is_none().then(|| fold(&part.text))??;
+    Some((Part::text(text, part.slot.clone()), Omitted { folded: true, ..Omitted::default() }))
+}

@@ -1,0 +1,59 @@
+//! Shortens a long string.
+
+use crate::{json::spelled_chars, view::graphemes::floor_spelled};
+
+/// Fewer characters say too little in any script.
+const FEWEST_CHARS: usize = 48;
+
+/// A cut must save more than its marker costs.
+const LEAST_SAVED: usize = 64;
+
+/// An address or an id is useless in part, so a string without spaces stays whole up to this length.
+const LONGEST_WORD: usize = 500;
+
+/// The start of a JSON string's inside, in about `bytes`, and the number of characters left out.
+#[inline]
+pub(super) fn clip(inside: &str, bytes: usize) -> Option<(&str, usize)> {
+    if inside.len() <= bytes + LEAST_SAVED {
+        return None;
+    }
+    let is_word = inside.len() <= LONGEST_WORD && inside.is_ascii() && !inside.contains(' ');
+    let least = spelled_chars(inside).nth(FEWEST_CHARS).filter(|_| !is_word)?.0;
+    let most = bytes.max(least);
+    // A space is no part of an escape or, when it follows the cut, of a cluster.
+    let space =
+        inside.as_bytes()[least..most].iter().rposition(|byte| *byte == b' ').filter(|at| least + at + 24 >= most);
+    let end = space.map_or_else(|| floor_spelled(inside, most).cluster, |at| least + at);
+    (inside.len() - end >= LEAST_SAVED).then(|| (&inside[..end], count_chars(&inside[end..])))
+}
+
+fn count_chars(inside: &str) -> usize {
+    let (mut count, mut after_escape) = (inside.chars().count(), 0);
+    for at in memchr::memchr_iter(b'\\', inside.as_bytes()) {
+        if at >= after_escape {
+            let (width, chars) = match inside.as_bytes()[at + 1..] {
+                [b'u', b'd' | b'D', b'c'..=b'f' | b'C'..=b'F', ..] => (6, 0),
+                [b'u', ..] => (6, 1),
+                _ => (2, 1),
+            };
+            count -= width - chars;
+            after_escape = at + width;
+        }
+    }
+    count
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_stays_and_what_is_counted_add_up() {
+        for piece in ["plain words ", r"\ud83d\ude00\\\n\u00e9", "漢字"] {
+            let inside = piece.repeat(200);
+            let (kept, left_out) = clip(&inside, 100).unwrap();
+            assert!(spelled_chars(kept).count() >= FEWEST_CHARS - 1);
+            assert_eq!(spelled_chars(kept).count() + left_out, spelled_chars(&inside).count());
+        }
+    }
+}

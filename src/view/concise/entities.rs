@@ -1,0 +1,114 @@
+//! Recognises a nested object that only refers to something, such as the author of an issue, and what it is known by.
+
+use std::collections::HashMap;
+
+use super::columns::{Column, Positions};
+use crate::{json::Node, view::words::Words};
+
+/// Whether the field is the object's own id, as opposed to the id of something else.
+pub(super) fn is_own_id(column: &Column<'_>) -> bool {
+    let words = column.words.as_str();
+    column.is_scalar()
+        && matches!(words, "id" | "id str" | "uid" | "uuid" | "guid" | "gid" | "oid" | "sha" | "key" | "number")
+}
+
+pub(super) fn is_name(column: &Column<'_>) -> bool {
+    let word = column.words.last();
+    column.is_scalar()
+        && matches!(word, "name" | "login" | "username" | "title" | "label" | "handle" | "nickname" | "email")
+}
+
+/// Whether the key names a part that someone or something else plays for the record.
+fn is_role(key: &Words) -> bool {
+    let word = key.last();
+    matches!(
+        word.strip_suffix('s').unwrap_or(word),
+        "user"
+            | "author"
+            | "owner"
+            | "assignee"
+            | "creator"
+            | "reporter"
+            | "actor"
+            | "sender"
+            | "committer"
+            | "reviewer"
+            | "requester"
+            | "by"
+            | "repo"
+            | "repository"
+            | "organization"
+            | "org"
+            | "project"
+            | "team"
+            | "milestone"
+    )
+}
+
+/// What a reader wants to know even about something that is only mentioned.
+fn is_telling(column: &Column<'_>) -> bool {
+    let is_key_fact = matches!(
+        column.words.last(),
+        "state"
+            | "status"
+            | "summary"
+            | "subject"
+            | "kind"
+            | "version"
+            | "path"
+            | "code"
+            | "symbol"
+            | "value"
+            | "amount"
+            | "price"
+            | "total"
+            | "quantity"
+            | "currency"
+    );
+    let is_account = matches!(column.words.as_str(), "account id" | "user id");
+    is_own_id(column)
+        || is_name(column)
+        || column.is_scalar() && (is_key_fact || is_account || column.words.has(&["email"]))
+}
+
+/// If the `objects` under `key` are references, says for each of their columns whether it stays.
+///
+/// They are if the key names a role, or if the same ids come up again and again. A field that differs between two
+/// objects with the same id is about the record and not about the entity, so it stays.
+pub(super) fn reduce(
+    key: &Words,
+    objects: &[Node<'_>],
+    columns: &[Column<'_>],
+    positions: &Positions,
+) -> Option<Vec<bool>> {
+    const FEW_FIELDS: usize = 3;
+    if columns.len() <= FEW_FIELDS || !columns.iter().any(is_name) {
+        return None;
+    }
+    let id = columns.iter().find(|column| is_own_id(column) && column.values.len() == objects.len());
+    let twins = id.map(|id| twins(&id.values)).unwrap_or_default();
+    let do_repeat = twins.len() >= 2 && twins.len() * 4 >= objects.len().min(SAMPLE);
+    if !do_repeat && !is_role(key) {
+        return None;
+    }
+    let mut stays: Vec<_> = columns.iter().map(is_telling).collect();
+    for (first, again) in twins.into_iter().map(|(first, again)| (objects[first], objects[again])) {
+        if first.raw() != again.raw() {
+            let mut values = vec![""; columns.len()];
+            first.members().for_each(|(key, value)| values[positions.of(key)] = value.raw());
+            again
+                .members()
+                .for_each(|(key, value)| stays[positions.of(key)] |= values[positions.of(key)] != value.raw());
+        }
+    }
+    Some(stays)
+}
+
+const SAMPLE: usize = 64;
+
+/// Among the first values, each repeat with the position where it first stood.
+pub(super) fn twins(values: &[Node<'_>]) -> Vec<(usize, usize)> {
+    let mut first = HashMap::with_capacity_and_hasher(values.len().min(SAMPLE), foldhash::fast::RandomState::default());
+    let pairs = values.iter().take(SAMPLE).enumerate().map(|(at, value)| (*first.entry(value.raw()).or_insert(at), at));
+    pairs.filter(|(first, at)| first != at).collect()
+}

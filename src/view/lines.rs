@@ -1,0 +1,86 @@
+//! Line numbers and error lines of a long text, at the same cost anywhere in it.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+const BLOCK: usize = 16 << 10;
+
+/// Words that report a failure, in the spellings of logs and tracebacks. Lower-case ones count only as labels, since
+/// prose and code are full of them.
+static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    let loud = r"(?:\b|[0-9]m)(?:ERROR|FATAL|PANIC|FAIL|FAILED|FAILURE|CRITICAL|SEVERE)\b|\bERR!";
+    let labels =
+        r#"(?:\b|[0-9]m)(?:error|fatal|panic)(?::[ \x1b]|\]|\[E)|(?:Error|Exception): |[:=] ?"?(?:error|fatal)""#;
+    let phrases = r"level=(?:error|fatal)|Traceback \(most|panicked at";
+    Regex::new(&format!("(?-u){loud}|{labels}|{phrases}")).expect("valid")
+});
+
+/// Where the first report of a failure in `text` starts.
+pub(super) fn find_error(text: &[u8]) -> Option<usize> {
+    ERROR.find(text).map(|found| found.start())
+}
+
+#[derive(Debug)]
+pub(super) struct Lines {
+    /// The line ends before each block.
+    passed: Vec<usize>,
+    /// The first error of each block that has one.
+    errors: Vec<usize>,
+    count: usize,
+}
+
+fn line_ends(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
+}
+
+impl Lines {
+    pub(super) fn new(text: &str) -> Self {
+        let mut passed = vec![0];
+        for block in text.as_bytes().chunks(BLOCK) {
+            passed.push(passed[passed.len() - 1] + line_ends(block));
+        }
+        let count = passed[passed.len() - 1] + usize::from(!text.is_empty() && !text.ends_with('\n'));
+        let find = |from: usize| (from < text.len()).then(|| ERROR.find_at(text.as_bytes(), from)).flatten();
+        let errors = std::iter::successors(find(0), |error| find((error.start() / BLOCK + 1) * BLOCK));
+        Self { passed, errors: errors.map(|error| error.start()).collect(), count }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The line that holds `offset`, from 1.
+    pub(super) fn number(&self, text: &str, offset: usize) -> usize {
+        self.passed[offset / BLOCK] + line_ends(&text.as_bytes()[offset / BLOCK * BLOCK..offset]) + 1
+    }
+
+    /// The line of the first error at or after `offset`.
+    pub(super) fn next_error(&self, text: &str, offset: usize) -> Option<usize> {
+        let block = offset / BLOCK;
+        let mut errors = self.errors[self.errors.partition_point(|error| error / BLOCK < block)..].iter().copied();
+        let first = errors.next()?;
+        let found = if first >= offset {
+            first
+        } else {
+            let nearby = &text.as_bytes()[..text.len().min((block + 2) * BLOCK)];
+            ERROR.find_at(nearby, offset).map(|error| error.start()).or_else(|| errors.next())?
+        };
+        Some(self.number(text, found))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_error_is_found_from_anywhere() {
+        let line = |n| if [3, 5, 9_000].contains(&n) { "make: error: no rule\n" } else { "no errors in this line\n" };
+        let text: String = (1..=12_000).map(line).collect();
+        let lines = Lines::new(&text);
+        let after = |n| lines.next_error(&text, text.split_inclusive('\n').take(n).map(str::len).sum());
+        assert_eq!([0, 3, 5, 8_999, 9_000].map(after), [Some(3), Some(5), Some(9_000), Some(9_000), None]);
+        assert_eq!(lines.count(), 12_000);
+    }
+}

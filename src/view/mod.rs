@@ -1,0 +1,63 @@
+//! What the model sees of a result.
+//!
+//! A result is split into [`Part`]s. A [`View`] is those parts, or parts derived from them by the concise rules or a
+//! query. One pager cuts any view into pages, which then gain names, a rendering and a notice.
+
+mod choose;
+mod concise;
+mod digest;
+mod draft;
+mod fold;
+mod graphemes;
+mod ids;
+mod lines;
+mod marker;
+mod notice;
+mod omitted;
+mod outline;
+mod page;
+mod part;
+mod query;
+mod render;
+mod rules;
+mod size;
+mod split;
+mod words;
+
+use std::{collections::HashMap, sync::Arc};
+
+pub(crate) use choose::Recipe;
+pub(crate) use draft::{Draft, Mark, Role};
+pub(crate) use ids::{Legend, Wanted};
+pub(crate) use marker::Marker;
+pub(crate) use notice::{Advice, Notice, Reach, quote};
+pub(crate) use omitted::Omitted;
+pub(crate) use outline::Outline;
+pub(crate) use page::{Position, Sheet, Style, envelope};
+pub(crate) use part::{Part, Slot};
+pub(crate) use query::Query;
+use serde::{Deserialize, Serialize};
+pub(crate) use size::{Budget, Size};
+pub(crate) use split::{names_json_file, split};
+
+/// The parts that pages are cut from, and what the notice must say about them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct View {
+    pub(crate) parts: Vec<Part>,
+    /// `None` if the parts hold every value of the original, or of the query's answer.
+    pub(crate) omitted: Option<Omitted>,
+    /// What a query has to say about its answer.
+    pub(crate) remark: Option<String>,
+    /// For each kind of id, the names that the original carries itself.
+    pub(crate) carried: Arc<Vec<HashMap<String, String>>>,
+}
+
+impl View {
+    pub(crate) fn format(&self) -> crate::Format {
+        if self.omitted.is_some() { crate::Format::Concise } else { crate::Format::Detailed }
+    }
+
+    pub(crate) fn text_bytes(&self) -> usize {
+        self.parts.iter().map(|part| part.text.len()).sum()
+    }
+}

@@ -1,0 +1,150 @@
+//! Says which stretch of a view a page shows.
+
+use super::{printable, quote};
+use crate::{
+    json::{Entry, Kind, Node},
+    view::{Mark, Outline, Part, Position, Role, draft::role_at, outline::WRAPPER_MEMBERS},
+};
+
+#[derive(Debug, Default)]
+pub(super) struct Extent {
+    pub(super) full: String,
+    /// Without paths, for when room is short.
+    pub(super) brief: String,
+    /// What the page ends in the middle of.
+    pub(super) continues: Option<&'static str>,
+    /// The first line of a table, if the page does not have it.
+    pub(super) header: Option<String>,
+    pub(super) next_error: Option<usize>,
+}
+
+impl Extent {
+    /// A query's answer has paths and line numbers of its own, which would mislead the next query.
+    pub(super) fn new(parts: &[Part], from: Position, end: Position, is_query: bool) -> Self {
+        let Some(part) = parts.get(end.part) else {
+            return Self { full: "no text".to_owned(), brief: "no text".to_owned(), ..Self::default() };
+        };
+        let start = if from.part == end.part { from.offset } else { 0 };
+        let mut extent = match &part.document {
+            Some(document) => Self::of_json(document.root(), &part.marks, start, end.offset, is_query),
+            None => Self::of_text(part, start, end.offset, is_query),
+        };
+        if parts.len() > 1 {
+            let earlier = if from.part < end.part { format!("from part {} to ", from.part + 1) } else { String::new() };
+            extent.full = format!("{earlier}part {} of {}: {}", end.part + 1, parts.len(), extent.full);
+            extent.brief = format!("part {} of {}: {}", end.part + 1, parts.len(), extent.brief);
+        }
+        extent
+    }
+
+    fn of_text(part: &Part, start: usize, end: usize, is_query: bool) -> Self {
+        let (text, lines) = (&*part.text, part.lines());
+        let (first, last) = (lines.number(text, start.min(end)), lines.number(text, end.saturating_sub(1)));
+        let is_whole = start == 0 && end == text.len();
+        let full = match lines.count() {
+            _ if is_query && is_whole => "the whole answer".to_owned(),
+            0 | 1 => share(start, end, text.len()),
+            _ if is_query => share(start, end, text.len()),
+            count if is_whole => format!("all {count} lines"),
+            count if first == last => format!("line {first} of {count}"),
+            count => format!("lines {first}-{last} of {count}"),
+        };
+        Self {
+            brief: full.clone(),
+            full,
+            continues: (end < text.len() && !text[..end].ends_with('\n')).then_some("line"),
+            header: (start > 0 && !is_query).then(|| table_header(text)).flatten(),
+            next_error: (lines.count() > 1 && !is_query).then(|| lines.next_error(text, end)).flatten(),
+        }
+    }
+
+    fn of_json(root: Node<'_>, marks: &[Mark], start: usize, end: usize, is_query: bool) -> Self {
+        let length = root.span().end;
+        let name = |list: Node<'_>| if is_query { "matches".to_owned() } else { path(root, list, marks) };
+        let is_whole = start == 0 && end >= length;
+        let main = || Outline::of(root).collection.filter(|list| list.span().len() * 2 >= length);
+        let ends_in =
+            list_at(root, end).or_else(|| main().filter(|list| list.span().end > start && list.span().end <= end));
+        let starts_in = list_at(root, start).filter(|list| ends_in.is_none_or(|other| other.start() != list.start()));
+        let lists: Vec<_> =
+            starts_in.into_iter().chain(ends_in).map(|list| (name(list), range(list, start, end))).collect();
+
+        let percent = share(start, end.min(length), length);
+        let (full, brief) = match (&lists[..], ends_in) {
+            ([(name, _)], Some(list)) if is_whole => {
+                (format!("all {} of {name}", list.len()), format!("all {}", list.len()))
+            }
+            ([(name, range)], Some(list)) if list.span().len() * 2 >= length => {
+                (format!("{name} {range}"), range.clone())
+            }
+            ([], _) => (percent.clone(), percent),
+            _ => {
+                let lists: Vec<_> = lists.iter().map(|(name, range)| format!("{name} {range}")).collect();
+                (format!("{percent}: {}", lists.join(" through ")), percent)
+            }
+        };
+        let cut = || root.steps_to(end).map(|(_, entry)| entry).filter(|entry| entry.start() < end);
+        let is_in_string = cut().last().map_or(root, |entry| entry.value).kind() == Kind::String && end < length;
+        let is_in_record = ends_in.is_some_and(|list| cut().any(|entry: Entry| entry.start() > list.start()));
+        let continues = is_in_string.then_some("string").or(is_in_record.then_some("record"));
+        Self { full, brief, continues, ..Self::default() }
+    }
+}
+
+/// The outermost collection of several entries that `offset` lies inside.
+fn list_at(root: Node<'_>, offset: usize) -> Option<Node<'_>> {
+    let mut around = [root].into_iter().chain(root.steps_to(offset).map(|(_, entry)| entry.value));
+    around.find(|node| {
+        let fewest = if node.kind() == Kind::Array { 1 } else { WRAPPER_MEMBERS };
+        node.start() < offset && offset < node.span().end && node.entries().nth(fewest).is_some()
+    })
+}
+
+/// Such as `41-80 of 500`.
+fn range(list: Node<'_>, start: usize, end: usize) -> String {
+    let first = list.entries_past(start).next().map_or(list.len(), |(position, _)| position + 1);
+    let last = list
+        .entries_past(end)
+        .next()
+        .map_or(list.len(), |(position, entry)| position + usize::from(entry.start() < end));
+    match last.cmp(&first) {
+        std::cmp::Ordering::Less => format!("none of {}", list.len()),
+        std::cmp::Ordering::Equal => format!("{first} of {}", list.len()),
+        std::cmp::Ordering::Greater => format!("{first}-{last} of {}", list.len()),
+    }
+}
+
+/// The path that the list has in the original, where no table wraps it.
+fn path(root: Node<'_>, list: Node<'_>, marks: &[Mark]) -> String {
+    let around = [root].into_iter().chain(root.steps_to(list.start()).map(|(_, entry)| entry.value));
+    let table = around.into_iter().find(|node| role_at(marks, node.start()) == Some(Role::Table));
+    let target = table.unwrap_or(list);
+    if target.start() == root.start() { "$[*]".to_owned() } else { printable(&root.path_to(target.start()), 80) }
+}
+
+/// Such as `12-24% of 310 KB`.
+fn share(start: usize, end: usize, length: usize) -> String {
+    let size = if length < 10_000 { format!("{length} bytes") } else { format!("{} KB", length / 1_000) };
+    match [start, end].map(|offset| offset as u64 * 100 / length.max(1) as u64) {
+        _ if start == 0 && end >= length => "the whole result".to_owned(),
+        _ if start >= length => "the server's continuation".to_owned(),
+        [from, to] if from == to => format!("bytes {start}-{end} of {length}"),
+        [from, to] => format!("{from}-{to}% of {size}"),
+    }
+}
+
+/// The first line, if it names the columns of the lines after it.
+fn table_header(text: &str) -> Option<String> {
+    let mut lines = text[..text.floor_char_boundary(4_000)].trim_start_matches('\u{feff}').lines();
+    let (header, rows) = (lines.next()?, [lines.next()?, lines.next()?]);
+    let is_separated = [',', '\t', ';', '|'].into_iter().any(|separator| {
+        let cells = |line: &str| line.matches(separator).count();
+        let is_label =
+            |cell: &str| cell.len() <= 40 && !cell.trim_start().starts_with(|first: char| first.is_ascii_digit());
+        cells(header) > 0 && header.split(separator).all(is_label) && rows.iter().all(|row| cells(row) >= cells(header))
+    });
+    let is_aligned =
+        header.contains("  ") && header.starts_with(char::is_uppercase) && !header.contains(char::is_lowercase);
+    let squeezed = header.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    ((is_separated || is_aligned) && !header.starts_with(['{', '['])).then(|| quote(&squeezed, 160))
+}

@@ -1,0 +1,208 @@
+//! The last block of a page: what it shows, what it leaves out, and the call that gets more.
+
+mod advice;
+mod extent;
+mod quoting;
+
+pub(crate) use advice::Advice;
+use extent::Extent;
+pub(super) use quoting::printable;
+pub(crate) use quoting::quote;
+
+use super::{Omitted, Position, View, envelope::LONGEST_CURSOR};
+use crate::{Phrase, config::Wording};
+
+/// How the model can get at a stored result.
+#[derive(Clone, Debug)]
+pub(crate) struct Reach {
+    /// The name of `read_result`.
+    pub(crate) reader: String,
+    pub(crate) cursor: String,
+    pub(crate) next_cursor: Option<String>,
+}
+
+pub(crate) struct Notice<'a> {
+    pub(crate) view: &'a View,
+    pub(crate) from: Position,
+    pub(crate) end: Position,
+    pub(crate) is_last: bool,
+    pub(crate) is_query: bool,
+    /// `None` if the result was not stored.
+    pub(crate) reach: Option<&'a Reach>,
+    pub(crate) advice: &'a Advice,
+    pub(crate) names_failed: bool,
+    pub(crate) wording: &'a Wording,
+}
+
+/// When room is short, sentences give way in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Need {
+    Nicety,
+    Narrowing,
+    Querying,
+    Hint,
+    Detail,
+    Orientation,
+    Truth,
+    Essential,
+}
+
+/// The wordings of one sentence, from the fullest to the shortest, each with what it takes to keep it.
+type Sentence = Vec<(Need, String)>;
+
+impl Notice<'_> {
+    /// The fullest notice for which `fits` holds.
+    pub(crate) fn write(&self, fits: impl Fn(&str) -> bool) -> String {
+        let mut sentences = self.sentences();
+        loop {
+            let wordings: Vec<_> =
+                sentences.iter().filter_map(|sentence| sentence.first()).map(|(_, text)| text.as_str()).collect();
+            let notice = wordings.join(" ");
+            if fits(&notice) {
+                return notice;
+            }
+            let weakest =
+                sentences.iter_mut().filter(|sentence| !sentence.is_empty()).min_by_key(|sentence| sentence[0].0);
+            match weakest {
+                Some(sentence) if sentence[0].0 < Need::Essential => drop(sentence.remove(0)),
+                // Only wording of the user's own can be this long.
+                _ => return self.call_of_last_resort(),
+            }
+        }
+    }
+
+    fn call_of_last_resort(&self) -> String {
+        match self.reach {
+            Some(reach) => reach.call(reach.next_cursor.as_ref().unwrap_or(&reach.cursor), ""),
+            None => Wording::default().say(Phrase::NotStored, &[]),
+        }
+    }
+
+    fn say(&self, need: Need, phrase: Phrase, values: &[(&str, &str)]) -> (Need, String) {
+        (need, self.wording.say(phrase, values))
+    }
+
+    fn sentences(&self) -> Vec<Sentence> {
+        let extent = Extent::new(&self.view.parts, self.from, self.end, self.is_query);
+        let showing = |need, extent: &str| self.say(need, Phrase::Showing, &[("extent", extent)]);
+        let plain = |need, phrase, is_due: bool| Vec::from_iter(is_due.then(|| self.say(need, phrase, &[])));
+        let with = |need, phrase, name, value: Option<&str>| {
+            Vec::from_iter(value.map(|value| self.say(need, phrase, &[(name, value)])))
+        };
+        let remarks = self
+            .view
+            .remark
+            .iter()
+            .flat_map(|remark| [(Need::Orientation, remark.clone()), (Need::Truth, printable(remark, 100))]);
+        let omitted = self.view.omitted.iter().flat_map(|omitted| {
+            let wordings = [(Need::Detail, 3), (Need::Orientation, 1), (Need::Truth, 0)].into_iter();
+            wordings.filter_map(|(need, named)| {
+                Some(self.say(need, Phrase::Concise, &[("omitted", &describe(omitted, named)?)]))
+            })
+        });
+        let is_whole = self.is_last && self.from == Position::default();
+        let mut sentences = vec![
+            vec![showing(Need::Orientation, &extent.full), showing(Need::Truth, &extent.brief)],
+            remarks.collect(),
+            plain(Need::Orientation, Phrase::PartialQuery, self.is_query && self.advice.server_has_more()),
+            omitted.collect(),
+            with(Need::Truth, Phrase::Continues, "unit", extent.continues),
+            with(Need::Detail, Phrase::Header, "header", extent.header.as_deref()),
+            with(
+                Need::Orientation,
+                Phrase::NextError,
+                "line",
+                extent.next_error.map(|line| line.to_string()).as_deref(),
+            ),
+            plain(Need::Truth, Phrase::NamesFailed, self.names_failed),
+            plain(Need::Nicety, Phrase::Last, self.is_last && !is_whole),
+        ];
+        sentences.extend(self.ways_on());
+        if !self.is_last {
+            let narrowing = self.advice.narrowing.as_deref().filter(|_| !self.is_query);
+            let narrow = |arguments| {
+                self.say(Need::Narrowing, Phrase::Narrow, &[("tool", &self.advice.tool), ("arguments", arguments)])
+            };
+            sentences.push(narrowing.map(narrow).into_iter().collect());
+            sentences.push(self.advice.hint.iter().map(|hint| (Need::Hint, hint.clone())).collect());
+        } else if !self.is_query {
+            let calls = self
+                .advice
+                .upstream_calls
+                .iter()
+                .map(|call| self.say(Need::Orientation, Phrase::Upstream, &[("call", call)]));
+            let field = with(Need::Orientation, Phrase::UpstreamField, "field", self.advice.upstream_field.as_deref());
+            sentences.push(calls.chain(field).collect());
+        }
+        sentences
+    }
+
+    /// The calls that reach what the page lacks.
+    fn ways_on(&self) -> Vec<Sentence> {
+        const DETAILED: &str = r#""response_format":"detailed""#;
+        let call = |need, phrase, call: &str| vec![self.say(need, phrase, &[("call", call)])];
+        let detail =
+            self.view.omitted.as_ref().map(|omitted| if omitted.digested { Phrase::FullText } else { Phrase::Detail });
+        let Some(reach) = self.reach else {
+            let again = detail
+                .filter(|_| self.advice.may_repeat)
+                .map(|phrase| call(Need::Detail, phrase, &format!("{} with {DETAILED}", self.advice.tool)));
+            let not_stored =
+                (!self.is_last || detail.is_some()).then(|| vec![self.say(Need::Essential, Phrase::NotStored, &[])]);
+            return not_stored.into_iter().chain(again).collect();
+        };
+        let Some(next) = &reach.next_cursor else {
+            let detailed = reach.call(&reach.cursor, &format!(",{DETAILED}"));
+            return detail.map(|phrase| call(Need::Essential, phrase, &detailed)).into_iter().collect();
+        };
+        let is_json = self.view.parts.get(self.end.part).is_some_and(|part| part.document.is_some());
+        let arguments = if is_json { "select, search, fields or count_by" } else { "search or lines" };
+        vec![
+            call(Need::Essential, Phrase::Next, &reach.call(next, "")),
+            if self.is_query {
+                Vec::new()
+            } else {
+                vec![self.say(Need::Querying, Phrase::Query, &[("arguments", arguments)])]
+            },
+            detail.map_or(Vec::new(), |phrase| call(Need::Querying, phrase, &format!("it with {DETAILED}"))),
+        ]
+    }
+}
+
+impl Reach {
+    fn call(&self, cursor: &str, more: &str) -> String {
+        format!(r#"{} {{"cursor":"{cursor}"{more}}}"#, self.reader)
+    }
+}
+
+/// What a concise view leaves out, with at most `named` of the hidden fields by name.
+fn describe(omitted: &Omitted, named: usize) -> Option<String> {
+    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let mut hidden: Vec<_> = omitted.fields.iter().take(named).map(|name| quote(name, 32)).collect();
+    let more = omitted.field_count - hidden.len();
+    hidden.extend((more > 0).then(|| count(more, if hidden.is_empty() { "field" } else { "more field" })));
+    hidden.extend((omitted.items > 0).then(|| count(omitted.items, "list item")));
+    hidden.extend(omitted.blanks.then(|| "nulls and empties".to_owned()));
+    let clauses = [
+        (!hidden.is_empty()).then(|| format!("hid {}", hidden.join(", "))),
+        omitted.clipped.then(|| "clipped at …[+".to_owned()),
+        omitted.common.then(|| "`common` applies to every record".to_owned()).filter(|_| named > 0),
+        omitted.folded.then(|| "folded colour codes, redraws and repeated lines".to_owned()),
+        omitted.digested.then(|| "reduced to its cause".to_owned()),
+    ];
+    let clauses: Vec<_> = clauses.into_iter().flatten().collect();
+    (!clauses.is_empty()).then(|| clauses.join("; "))
+}
+
+/// About what a concise page's notice says beyond a detailed page's, which has one only if it `is_paged`.
+pub(super) fn extra_for(omitted: &Omitted, is_paged: bool) -> String {
+    let wording = Wording::default();
+    let cursor = if is_paged { "" } else { LONGEST_CURSOR };
+    let call = format!(r#"read_result {{"cursor":"{cursor}","response_format":"detailed"}}"#);
+    [
+        wording.say(Phrase::Showing, &[("extent", if is_paged { "" } else { "all 100 records of $.data.items" })]),
+        wording.say(Phrase::Concise, &[("omitted", &describe(omitted, 3).unwrap_or_default())]),
+        wording.say(Phrase::Detail, &[("call", &call)]),
+    ]
+    .join(" ")
+}

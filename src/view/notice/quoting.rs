@@ -1,0 +1,29 @@
+//! Makes a tool's data safe to stand among our own words.
+
+use crate::json::quoted;
+
+/// Control characters, and those that reorder or hide the text around them.
+fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(
+            character,
+            '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}'
+                | '\u{e0000}'..='\u{e007f}'
+        )
+}
+
+/// `text` on one line, in at most `most` characters and an ellipsis.
+pub(crate) fn printable(text: &str, most: usize) -> String {
+    let spaced = text.trim().chars().map(|character| if matches!(character, '\t' | '\n') { ' ' } else { character });
+    let mut visible = spaced.filter(|character| !is_unprintable(*character));
+    let mut kept: String = visible.by_ref().take(most).collect();
+    kept.extend(visible.next().map(|_| '…'));
+    kept
+}
+
+/// A single plain word as it is, and anything else clipped and in quotes.
+pub(crate) fn quote(text: &str, most: usize) -> String {
+    let is_word =
+        (1..=most).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if is_word { text.to_owned() } else { quoted(&printable(text, most)) }
+}

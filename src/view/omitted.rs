@@ -1,0 +1,65 @@
+//! What a view leaves out.
+
+use std::{borrow::Cow, collections::HashMap};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Omitted {
+    /// The names of the hidden fields, the one that took most room first. Only the first few are kept.
+    pub(crate) fields: Vec<String>,
+    /// How many names there are in all.
+    pub(crate) field_count: usize,
+    /// Elements of arrays that a rule hid.
+    pub(crate) items: usize,
+    pub(crate) blanks: bool,
+    /// Long strings or lists end in a marker.
+    pub(crate) clipped: bool,
+    /// What all records share stands once, under `common`.
+    pub(crate) common: bool,
+    /// Colour codes, redraws or repeated lines were folded.
+    pub(crate) folded: bool,
+    /// An error was reduced to its cause.
+    pub(crate) digested: bool,
+}
+
+impl Omitted {
+    const NAMED: usize = if cfg!(test) { usize::MAX } else { 8 };
+
+    pub(super) fn with_fields(self, hidden: Hidden<'_>) -> Self {
+        let mut fields: Vec<_> = hidden.0.into_iter().collect();
+        fields.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        let field_count = fields.len();
+        Self {
+            fields: fields.into_iter().take(Self::NAMED).map(|(name, _)| name.into()).collect(),
+            field_count,
+            ..self
+        }
+    }
+
+    /// Adds what another part of the same result leaves out.
+    pub(super) fn absorb(&mut self, other: Self) {
+        let known = other.fields.iter().filter(|name| self.fields.contains(name)).count();
+        let new: Vec<_> = other.fields.into_iter().filter(|name| !self.fields.contains(name)).collect();
+        self.fields.extend(new);
+        self.fields.truncate(Self::NAMED);
+        self.field_count = (self.fields.len()).max(self.field_count.max(other.field_count - known));
+        self.items += other.items;
+        self.blanks |= other.blanks;
+        self.clipped |= other.clipped;
+        self.common |= other.common;
+        self.folded |= other.folded;
+        self.digested |= other.digested;
+    }
+}
+
+/// The bytes that were hidden under each field name.
+#[derive(Debug, Default)]
+pub(super) struct Hidden<'a>(HashMap<Cow<'a, str>, usize, foldhash::fast::RandomState>);
+
+impl<'a> Hidden<'a> {
+    pub(super) fn add(&mut self, key: crate::json::Node<'a>, bytes: usize) {
+        *self.0.entry(key.as_str().unwrap_or_default()).or_default() += key.span().len() + bytes;
+    }
+}

@@ -1,0 +1,122 @@
+//! The values that leave their place in the order of pages.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::envelope;
+use crate::{
+    Tokenizer,
+    json::{Document, Kind, Node},
+    view::{Budget, Mark, Outline, Role, Size, draft::role_at},
+};
+
+/// A field is small if it is spelled in at most this many bytes.
+const SMALL: usize = 1_000;
+
+/// Members outside all arrays that go on the first or the last page, wherever they stand.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Sides(Vec<Side>);
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Side {
+    /// Where the value starts.
+    at: usize,
+    pub(super) is_last: bool,
+    /// With the keys and braces that lead to it.
+    pub(super) size: Size,
+}
+
+impl Sides {
+    /// `None` if the document cannot be paged as JSON, because some value cannot be reached within a page.
+    pub(crate) fn plan(document: &Document, marks: &[Mark], budget: &Budget) -> Option<Self> {
+        let (root, tokenizer) = (document.root(), &budget.tokenizer);
+        if budget.is_unlimited() {
+            return Some(Self::default());
+        }
+        let room = budget.room() - envelope::overhead(tokenizer);
+        // What the smallest piece of a string costs: two quotes and an escaped surrogate pair.
+        let path_room = room - Size::both(14);
+        let is_shallow = tokenizer.surely_fits(document.longest_path(), path_room.tokens.min(path_room.bytes));
+        (is_shallow || is_reachable(root, path_room, tokenizer)).then(|| Self::choose(root, marks, room, tokenizer))
+    }
+
+    fn choose(root: Node<'_>, marks: &[Mark], room: Size, tokenizer: &Tokenizer) -> Self {
+        let outline = Outline::of(root);
+        let cost = |value: Node<'_>| {
+            let keys = root.steps_to(value.start()).filter_map(|(_, entry)| entry.key).map(Node::raw);
+            let spelled: String = keys.flat_map(|key| [",", key, ":{}"]).collect();
+            Size::of(&(spelled + &value.minified()), tokenizer)
+        };
+        let mut sides = Self::default();
+        let mut left = room.scaled(0.9);
+        for (_, value) in &outline.continuations {
+            sides.add(Side { at: value.start(), is_last: true, size: cost(*value) }, &mut left);
+        }
+
+        let main = outline.collection.map_or(0, Node::start);
+        let is_table = |node: Node<'_>| role_at(marks, node.start()) == Some(Role::Table);
+        let is_big_list = |node: Node<'_>| node.span().len() > SMALL && (node.kind() == Kind::Array || is_table(node));
+        let mut left = room.scaled(1.0 / 3.0);
+        for &wrapper in outline.wrappers.iter().filter(|wrapper| !is_table(**wrapper)) {
+            let holds_last = sides.within(wrapper.span()).iter().any(|side| side.is_last);
+            if holds_last || wrapper.span().contains(&main) || wrapper.values().any(is_big_list) {
+                for value in
+                    wrapper.values().filter(|value| value.span().len() <= SMALL && !value.span().contains(&main))
+                {
+                    let is_free = sides.within(value.span()).is_empty() && !sides.covers(root, value);
+                    if is_free && left.tokens > 0 {
+                        sides.add(Side { at: value.start(), is_last: false, size: cost(value) }, &mut left);
+                    }
+                }
+            }
+        }
+        sides
+    }
+
+    fn add(&mut self, side: Side, left: &mut Size) {
+        if left.holds(side.size) {
+            *left = *left - side.size;
+            self.0.insert(self.0.partition_point(|other| other.at < side.at), side);
+        }
+    }
+
+    /// Whether `value` lies inside a side.
+    fn covers(&self, root: Node<'_>, value: Node<'_>) -> bool {
+        root.steps_to(value.start()).any(|(_, entry)| self.of(entry.value).is_some())
+    }
+
+    pub(super) fn within(&self, span: Range<usize>) -> &[Side] {
+        &self.0[self.0.partition_point(|side| side.at < span.start)..self.0.partition_point(|side| side.at < span.end)]
+    }
+
+    pub(super) fn of(&self, value: Node<'_>) -> Option<Side> {
+        self.within(value.start()..value.start() + 1).first().copied()
+    }
+
+    pub(super) fn all(&self) -> &[Side] {
+        &self.0
+    }
+}
+
+/// Whether every value fits into `room` with the keys and brackets around it. Strings can be split, numbers cannot.
+fn is_reachable(node: Node<'_>, room: Size, tokenizer: &Tokenizer) -> bool {
+    if !node.is_container() {
+        return node.kind() == Kind::String || room.holds_text(node.raw(), tokenizer);
+    }
+    if tokenizer.surely_fits(node.span().len(), room.tokens.min(room.bytes)) {
+        return true;
+    }
+    let brackets = Size::both("{:}".len());
+    node.entries().all(|entry| {
+        let key = entry.key.map_or("", Node::raw);
+        if !room.holds(brackets) || !(room - brackets).holds_text(key, tokenizer) {
+            return false;
+        }
+        let by_bytes = room - brackets - Size::both(key.len());
+        let is_plainly_short = !entry.value.is_container() && by_bytes.holds(Size::both(entry.value.span().len()));
+        is_plainly_short
+            || entry.value.kind() == Kind::String
+            || is_reachable(entry.value, room - brackets - Size::of(key, tokenizer), tokenizer)
+    })
+}

@@ -1,0 +1,63 @@
+//! The ordinary words in a name such as `nextPageToken` or `html_url`.
+
+/// A name in lower case, with one space between its words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Words(String);
+
+impl Words {
+    pub(super) fn of(name: &str) -> Self {
+        const LONGEST: usize = 64;
+        let name = &name.as_bytes()[..name.len().min(LONGEST)];
+        let mut words = String::with_capacity(name.len() + 4);
+        for (index, byte) in name.iter().enumerate().filter(|(_, byte)| byte.is_ascii_alphanumeric()) {
+            let (before, after) = (name.get(index.wrapping_sub(1)), name.get(index + 1));
+            // The `S` of `HTTPStatus` starts a word, and the `L` of `URLs` does not.
+            let ends_acronym = after.is_some_and(u8::is_ascii_lowercase) && !name[index + 1..].starts_with(b"s");
+            let starts_word = before.is_some_and(|before| {
+                !before.is_ascii_alphanumeric()
+                    || byte.is_ascii_uppercase() && (!before.is_ascii_uppercase() || ends_acronym)
+            });
+            if starts_word && !words.is_empty() {
+                words.push(' ');
+            }
+            words.push(byte.to_ascii_lowercase().into());
+        }
+        Self(words)
+    }
+
+    pub(super) fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.as_bytes().split(|byte| *byte == b' ').map(|word| {
+            let start = word.as_ptr().addr() - self.0.as_ptr().addr();
+            &self.0[start..start + word.len()]
+        })
+    }
+
+    pub(super) fn first(&self) -> &str {
+        self.iter().next().unwrap_or_default()
+    }
+
+    pub(super) fn last(&self) -> &str {
+        self.iter().next_back().unwrap_or_default()
+    }
+
+    pub(super) fn has(&self, any_of: &[&str]) -> bool {
+        self.iter().any(|word| any_of.contains(&word))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_naming_style_gives_the_same_words() {
+        for name in ["next_page_url", "nextPageURL", "NextPageUrl", "@next-page.url", "NEXT_PAGE_URL"] {
+            assert_eq!(Words::of(name).as_str(), "next page url");
+        }
+        assert_eq!(["HTTPStatus", "avatarURLs", "é"].map(|name| Words::of(name).0), ["http status", "avatar urls", ""]);
+    }
+}
