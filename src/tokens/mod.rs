@@ -1,8 +1,27 @@
-//! The streaming token counter.
+//! The streaming token counter. `docs/counter.md` explains the algorithm.
 
-mod simple;
+mod arch;
+mod cache;
+mod class;
+mod counter;
+mod estimate;
+mod key;
+mod layout;
+mod long;
+mod merge;
+mod model;
+mod scan;
+mod split;
+#[cfg(test)]
+mod tests;
+mod vocabulary;
+mod window;
 
 use std::{fmt, str::FromStr, sync::Arc};
+
+pub use counter::Counter;
+use layout::LONGEST_TOKEN;
+use model::Model;
 
 /// A way to count tokens, for [`Tokenizer::custom`]. Closures implement it.
 pub trait CountTokens: Send + Sync + 'static {
@@ -23,36 +42,53 @@ impl CountTokens for tiktoken_rs::CoreBPE {
     }
 }
 
-/// Counts tokens.
-#[derive(Clone, Default)]
+/// Counts tokens: exactly for OpenAI's vocabularies, by estimate for Claude, or with a counter of your own.
+///
+/// The vocabularies are compiled in, so a tokenizer costs nothing to make or clone. Each thread that counts keeps
+/// under 2 MB of caches. The text of a special token, such as `<|endoftext|>`, counts as plain text.
+///
+/// ```
+/// use toolshape::Tokenizer;
+///
+/// let tokenizer = Tokenizer::o200k();
+/// let text = "The quick brown fox jumps";
+/// assert_eq!(tokenizer.count(text), 5);
+/// assert_eq!(tokenizer.count_up_to(text, 4), None);
+/// assert_eq!(tokenizer.truncate(text, 3), "The quick brown");
+/// ```
+#[derive(Clone)]
 pub struct Tokenizer(Kind);
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 enum Kind {
-    #[default]
-    O200k,
-    Cl100k,
-    ClaudeEstimate,
+    BuiltIn(&'static Model),
     Custom(Arc<dyn CountTokens>),
 }
 
 impl Tokenizer {
-    /// OpenAI's `o200k_base`.
+    /// OpenAI's `o200k_base`, used by GPT-4o and later models. This is the default.
     pub const fn o200k() -> Self {
-        Self(Kind::O200k)
+        Self(Kind::BuiltIn(&model::O200K))
     }
 
-    /// OpenAI's `cl100k_base`.
+    /// OpenAI's `cl100k_base`, used by GPT-4 and GPT-3.5.
     pub const fn cl100k() -> Self {
-        Self(Kind::Cl100k)
+        Self(Kind::BuiltIn(&model::CL100K))
     }
 
-    /// A conservative estimate of Claude's count.
+    /// An estimate for current Claude models, whose tokenizer is not public.
+    ///
+    /// It is fitted to come out a little high on a page of text. It is not a bound, and is rougher on a few words.
     pub const fn claude_estimate() -> Self {
-        Self(Kind::ClaudeEstimate)
+        Self(Kind::BuiltIn(&model::CLAUDE_ESTIMATE))
     }
 
-    /// A counter of your own.
+    /// A counter of your own. Nothing is assumed about it, so it is always given whole texts.
+    ///
+    /// ```
+    /// let words = toolshape::Tokenizer::custom(|text: &str| text.split_whitespace().count());
+    /// assert_eq!(words.count("one two three"), 3);
+    /// ```
     pub fn custom(counter: impl CountTokens) -> Self {
         Self(Kind::Custom(Arc::new(counter)))
     }
@@ -60,78 +96,107 @@ impl Tokenizer {
     /// `o200k`, `cl100k`, `claude-estimate` or `custom`.
     pub fn name(&self) -> &str {
         match self.0 {
-            Kind::O200k => "o200k",
-            Kind::Cl100k => "cl100k",
-            Kind::ClaudeEstimate => "claude-estimate",
+            Kind::BuiltIn(model) => model.name,
             Kind::Custom(_) => "custom",
         }
     }
 
     /// The number of tokens in `text`.
+    ///
+    /// Counts do not add up: two texts joined can have fewer tokens than one of them alone. Use
+    /// [`counter`](Self::counter) for text that comes in parts.
     pub fn count(&self, text: &str) -> usize {
         match &self.0 {
-            Kind::O200k => simple::count(text, true),
-            Kind::Cl100k => simple::count(text, false),
-            Kind::ClaudeEstimate => 2 * simple::count(text, false),
+            Kind::BuiltIn(model) => model.count(text),
             Kind::Custom(counter) => counter.count(text),
         }
     }
 
     /// The number of tokens in `text`, or `None` if that is over `limit`.
+    ///
+    /// With a built-in tokenizer, the work is in proportion to `limit`, however long the text.
     pub fn count_up_to(&self, text: &str, limit: usize) -> Option<usize> {
-        let (mut done, mut total, mut window) = (0, 0, limit.max(64));
-        while window < text.len() {
-            let cut = self.last_cut(&text[..text.floor_char_boundary(window)]);
-            total += self.count(&text[done..cut]);
-            if total > limit {
+        let (mut rest, mut left) = (text, limit);
+        loop {
+            if matches!(self.0, Kind::BuiltIn(_)) && rest.len().div_ceil(LONGEST_TOKEN) > left {
                 return None;
             }
-            (done, window) = (cut, window * 2);
+            let (step, after) = rest.split_at(self.next_cut(rest, left.saturating_mul(2).max(256)));
+            (rest, left) = (after, left.checked_sub(self.count(step))?);
+            if rest.is_empty() {
+                return Some(limit - left);
+            }
         }
-        Some(total + self.count(&text[done..])).filter(|&total| total <= limit)
     }
 
-    /// A long prefix of `text` that has at most `max_tokens` tokens.
+    /// A prefix of `text` that has at most `max_tokens` tokens when counted alone, and that one more character would
+    /// take over. The work is in proportion to the prefix.
     pub fn truncate<'a>(&self, text: &'a str, max_tokens: usize) -> &'a str {
-        let prefix = |len| &text[..text.floor_char_boundary(len)];
-        let fits = |len| self.count(prefix(len)) <= max_tokens;
-        let (mut low, mut high) = (0, max_tokens.max(16));
-        while fits(high) {
-            if high >= text.len() {
-                return text;
+        // A part of a text can have more tokens than the whole, which the search would take for an answer.
+        if matches!(self.0, Kind::BuiltIn(_)) && self.count_up_to(text, max_tokens).is_some() {
+            return text;
+        }
+        // Text up to a cut is counted once and left behind, so the search narrows as it goes.
+        let (mut start, mut left) = (0, max_tokens);
+        let (mut fits, mut over) = (0, None::<usize>);
+        loop {
+            let guess = match over {
+                Some(over) => over.midpoint(fits),
+                None => fits.saturating_add(left.max(fits - start)),
+            };
+            let end = text.floor_char_boundary(guess).max(text.ceil_char_boundary(fits + 1));
+            if end == fits || Some(end) == over {
+                return &text[..fits];
             }
-            (low, high) = (high, high * 2);
+            let cut = start + self.last_cut(&text[start..end]);
+            let settled = if cut > start { self.count(&text[start..cut]) } else { 0 };
+            if settled + self.count(&text[cut..end]) <= left {
+                (start, left, fits) = (cut, left - settled, end);
+            } else {
+                over = Some(end);
+            }
         }
-        while high - low > 1 {
-            let middle = low.midpoint(high);
-            *(if fits(middle) { &mut low } else { &mut high }) = middle;
-        }
-        prefix(low)
     }
 
     /// Starts counting a stream.
     pub fn counter(&self) -> Counter {
-        Counter { tokenizer: self.clone(), pending: Vec::new() }
+        Counter::new(self.clone())
     }
 
     /// A late offset `c`, or 0, such that `count(t) == count(&t[..c]) + count(&t[c..])` for every `t` that starts with
     /// `text`.
     pub(crate) fn last_cut(&self, text: &str) -> usize {
-        if let Kind::Custom(_) = self.0 {
-            return 0;
+        match self.0 {
+            Kind::BuiltIn(_) => split::last_cut(text),
+            Kind::Custom(_) => 0,
         }
-        let mut pairs = text.chars().rev().skip(1).zip(text.char_indices().rev());
-        pairs.find(|&(before, (_, after))| simple::is_cut(before, after)).map_or(0, |(_, (at, _))| at)
+    }
+
+    /// A cut near `reach` or, failing that, a later one or the end.
+    fn next_cut(&self, text: &str, mut reach: usize) -> usize {
+        while reach < text.len() {
+            match self.last_cut(&text[..text.floor_char_boundary(reach)]) {
+                0 => reach *= 2,
+                cut => return cut,
+            }
+        }
+        text.len()
     }
 
     /// Whether no text of `bytes` bytes can have more than `limit` tokens.
     #[allow(dead_code)]
     pub(crate) fn surely_fits(&self, bytes: usize, limit: usize) -> bool {
         match self.0 {
-            Kind::O200k | Kind::Cl100k => bytes <= limit,
-            Kind::ClaudeEstimate => bytes <= limit / 2,
+            Kind::BuiltIn(model) if model.is_estimate => bytes.saturating_add(bytes / 2) <= limit,
+            Kind::BuiltIn(_) => bytes <= limit,
             Kind::Custom(_) => false,
         }
+    }
+}
+
+impl Default for Tokenizer {
+    fn default() -> Self {
+        Self::o200k()
     }
 }
 
@@ -158,22 +223,3 @@ impl FromStr for Tokenizer {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("unknown tokenizer `{0}`; expected `o200k`, `cl100k` or `claude-estimate`")]
 pub struct UnknownTokenizer(String);
-
-/// Counts a stream. The total does not depend on where the chunks end.
-#[derive(Clone, Debug)]
-pub struct Counter {
-    tokenizer: Tokenizer,
-    pending: Vec<u8>,
-}
-
-impl Counter {
-    /// Adds a chunk.
-    pub fn push(&mut self, chunk: impl AsRef<[u8]>) {
-        self.pending.extend_from_slice(chunk.as_ref());
-    }
-
-    /// The number of tokens in all the chunks.
-    pub fn finish(self) -> usize {
-        self.tokenizer.count(&String::from_utf8_lossy(&self.pending))
-    }
-}

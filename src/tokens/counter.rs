@@ -1,0 +1,181 @@
+//! Counts a stream, in bounded memory.
+
+use std::{borrow::Cow, fmt, mem, ops::Range};
+
+use super::{Kind, Tokenizer, class::Class, long::LongPiece, model::Model, split};
+
+/// Bytes gathered before any are counted.
+const BATCH: usize = 32 << 10;
+
+/// Pieces that end this close to the end of what has arrived may still change: `'` can become `'ll`.
+const UNSETTLED: usize = 16;
+
+/// Counts the tokens in a stream of bytes. Made by [`Tokenizer::counter`].
+///
+/// The total does not depend on where the chunks end, even inside a character. Invalid UTF-8 counts as
+/// [`String::from_utf8_lossy`] would have it. Memory stays bounded, except that a [custom](Tokenizer::custom) tokenizer
+/// is given the whole text at the end.
+///
+/// ```
+/// use toolshape::Tokenizer;
+///
+/// let text = "Grüße aus Zürich";
+/// let mut counter = Tokenizer::o200k().counter();
+/// for chunk in text.as_bytes().chunks(3) {
+///     counter.push(chunk);
+/// }
+/// assert_eq!(counter.finish(), Tokenizer::o200k().count(text));
+/// ```
+#[derive(Clone)]
+pub struct Counter {
+    tokenizer: Tokenizer,
+    total: usize,
+    /// What is not yet in the total. It starts where a piece does.
+    pending: Vec<u8>,
+    open: OpenPieces,
+    batch: usize,
+}
+
+impl Counter {
+    pub(super) fn new(tokenizer: Tokenizer) -> Self {
+        Self::with_batch(tokenizer, BATCH)
+    }
+
+    pub(super) fn with_batch(tokenizer: Tokenizer, batch: usize) -> Self {
+        Self { tokenizer, total: 0, pending: Vec::new(), open: OpenPieces::default(), batch }
+    }
+
+    /// Adds the next chunk.
+    pub fn push(&mut self, chunk: impl AsRef<[u8]>) {
+        let Kind::BuiltIn(model) = self.tokenizer.0 else {
+            return self.pending.extend_from_slice(chunk.as_ref());
+        };
+        for part in chunk.as_ref().chunks(self.batch) {
+            self.pending.extend_from_slice(part);
+            if self.pending.len() >= self.batch + self.open.end() + 2 * UNSETTLED {
+                self.settle(model);
+            }
+        }
+    }
+
+    /// The number of tokens in all the chunks.
+    #[must_use]
+    pub fn finish(mut self) -> usize {
+        let text = decode(&self.pending);
+        match self.tokenizer.0 {
+            Kind::BuiltIn(model) => self.total + self.open.close(model, &text),
+            Kind::Custom(counter) => counter.count(&text),
+        }
+    }
+
+    /// Counts what later chunks cannot change, and keeps the rest.
+    fn settle(&mut self, model: &Model) {
+        let last_lead = self.pending.iter().rev().take(3).position(|&byte| byte >= 0xC0);
+        let whole_characters = self.pending.len() - last_lead.map_or(0, |back| back + 1);
+        let text = decode(&self.pending[..whole_characters]);
+        let cut = split::last_cut(&text);
+        let (count, kept) = if cut > self.open.end() && text.len() - cut < self.batch / 2 {
+            (self.open.close(model, &text[..cut]), text[cut..].to_owned())
+        } else {
+            self.open.hold(model, text.into_owned())
+        };
+        self.total += count;
+        self.pending.splice(..whole_characters, kept.into_bytes());
+    }
+}
+
+impl fmt::Debug for Counter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Counter").field("tokenizer", &self.tokenizer).finish_non_exhaustive()
+    }
+}
+
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    // The lossy conversion is several times slower at finding that nothing is wrong.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// For a stream with no cut in sight: the last two pieces, whose text has been merged and let go.
+///
+/// In the pending text, a few of each piece's characters stand in for it. Two are needed because later text can join
+/// them: a line end and a million spaces are one piece if another line end follows, and two if not. So the first, the
+/// second and the two together are each kept, with the range of the pending text that stands for them.
+#[derive(Clone, Default)]
+struct OpenPieces(Vec<(Range<usize>, LongPiece)>);
+
+impl OpenPieces {
+    /// Where the stand-ins end and the real text starts.
+    fn end(&self) -> usize {
+        self.0.last().map_or(0, |(range, _)| range.end)
+    }
+
+    /// Counts all of `text`, which ends at a cut or ends the stream.
+    fn close(&mut self, model: &Model, text: &str) -> usize {
+        let (mut at, mut total, stand_ins) = (0, 0, self.end());
+        while at < stand_ins {
+            let end = at + model.grammar.piece_len(&text[at..]);
+            total += self.take(model, text, at..end).count(model);
+            at = end;
+        }
+        self.0.clear();
+        total + model.count(&text[at..])
+    }
+
+    /// Counts all but the last two pieces of `text`, and returns also the short text that takes its place.
+    fn hold(&mut self, model: &Model, mut text: String) -> (usize, String) {
+        let (len, stand_ins) = (text.len(), self.end());
+        let settled = text.floor_char_boundary(len - UNSETTLED);
+        // White space splits differently at the end of a text, and this is not the end.
+        text.push('0');
+        let (mut total, mut first, mut second) = (0, 0..0, 0..model.grammar.piece_len(&text));
+        while second.end < settled {
+            total += if first.start < stand_ins && !first.is_empty() {
+                self.take(model, &text, first).count(model)
+            } else {
+                model.count(&text[first])
+            };
+            let next = second.end..second.end + model.grammar.piece_len(&text[second.end..]);
+            first = mem::replace(&mut second, next);
+        }
+        second.end = settled;
+
+        let mut kept = stand_in(&text[first.clone()]);
+        let middle = kept.len();
+        kept += &stand_in(&text[second.clone()]);
+        let mut open = Vec::new();
+        if !first.is_empty() {
+            let alone = self.take(model, &text, first.clone());
+            self.0.insert(0, (first.clone(), alone.clone()));
+            open.push((0..middle, alone));
+            open.push((0..kept.len(), self.take(model, &text, first.start..settled)));
+        }
+        open.push((middle..kept.len(), self.take(model, &text, second)));
+        self.0 = open;
+        (total, kept + &text[settled..len])
+    }
+
+    /// The piece at `range` of the pending text, carried on from the longest open piece that begins it.
+    fn take(&mut self, model: &Model, text: &str, range: Range<usize>) -> LongPiece {
+        let begins = |open: &Range<usize>| open.start == range.start && open.end <= range.end;
+        let longest =
+            self.0.iter().enumerate().filter(|(_, (open, _))| begins(open)).max_by_key(|(_, (open, _))| open.end);
+        let (done, mut piece) = match longest {
+            Some((index, _)) => self.0.remove(index),
+            None => (range.start..range.start, LongPiece::default()),
+        };
+        piece.extend(model, &text.as_bytes()[done.end..range.end]);
+        piece
+    }
+}
+
+/// A few characters after which text splits as it does after `piece`: both its ends, and the first small letter and line
+/// end, since each of those limits what may follow.
+fn stand_in(piece: &str) -> String {
+    let first = |class| piece.find(|c| Class::of(c) == class);
+    let (small, newline) = (first(Class::Lower), first(Class::Newline));
+    let offsets = || piece.char_indices().map(|(at, _)| at);
+    let mut kept: Vec<usize> = offsets().take(3).chain(offsets().rev().take(3)).chain(small).chain(newline).collect();
+    kept.sort_unstable();
+    kept.dedup();
+    kept.into_iter().filter_map(|at| piece[at..].chars().next()).collect()
+}

@@ -1,0 +1,139 @@
+//! Counts a piece of any length, a part at a time, in linear time and bounded memory.
+//!
+//! A row of tokens is the encoding of its bytes exactly when each two neighbours, encoded alone, stay those two tokens.
+//! So new bytes are encoded together with the last few tokens. If the first of those comes out as it was, the join is
+//! sound and all before it stands; if not, twice as many are tried.
+
+use std::{cell::RefCell, cmp::Reverse, collections::BinaryHeap};
+
+use super::{arch::Portable, estimate::Weight, layout::VOCABULARY_BYTES, model::Model, vocabulary::Vocabulary};
+
+/// Bytes added at once. Every short period divides it, so that the steps through a repeating run are alike.
+const STEP: usize = 960;
+
+/// How far back new bytes can change tokens. Merges go in order of rank, and left to right within one, so a change
+/// spreads left by at most one token of each rank.
+const REACH: usize = VOCABULARY_BYTES + STEP;
+
+#[derive(Clone, Default)]
+pub(super) struct LongPiece {
+    /// The last bytes of the piece, and the lengths of their tokens.
+    bytes: Vec<u8>,
+    lens: Vec<u8>,
+    /// Tokens before those, out of reach of change.
+    settled: usize,
+    weight: Weight,
+}
+
+impl LongPiece {
+    pub(super) fn extend(&mut self, model: &Model, bytes: &[u8]) {
+        if model.is_estimate {
+            self.weight.add(bytes);
+        }
+        for step in bytes.chunks(STEP) {
+            let end = self.bytes.len();
+            self.bytes.extend_from_slice(step);
+            let mut redone = 2;
+            while !self.encode_from(model, self.lens.len().saturating_sub(redone), end) {
+                redone *= 2;
+            }
+            self.forget();
+        }
+    }
+
+    pub(super) fn count(&self, model: &Model) -> usize {
+        let tokens = self.settled + self.lens.len();
+        if model.is_estimate { self.weight.price(tokens) } else { tokens }
+    }
+
+    /// Encodes again from token `first` on, if that joins up with the tokens before. The old tokens end at `end`.
+    fn encode_from(&mut self, model: &Model, first: usize, end: usize) -> bool {
+        let start = end - self.lens[first..].iter().map(|&len| usize::from(len)).sum::<usize>();
+        MEMO.with_borrow_mut(|memo| {
+            let lens = memo.encode(model, &self.bytes[start..]);
+            let joins = first == 0 || lens[0] == self.lens[first];
+            if joins {
+                self.lens.truncate(first);
+                self.lens.extend_from_slice(lens);
+            }
+            joins
+        })
+    }
+
+    fn forget(&mut self) {
+        if self.bytes.len() > REACH + REACH / 4 {
+            let (mut tokens, mut bytes) = (0, 0);
+            while self.bytes.len() - bytes > REACH {
+                bytes += usize::from(self.lens[tokens]);
+                tokens += 1;
+            }
+            self.bytes.drain(..bytes);
+            self.lens.drain(..tokens);
+            self.settled += tokens;
+        }
+    }
+}
+
+thread_local!(static MEMO: RefCell<Memo> = RefCell::default());
+
+/// Recent steps. A run of one character repeats a few of them, and rules and deep indentation recur.
+#[derive(Default)]
+struct Memo {
+    tag: u8,
+    steps: foldhash::HashMap<Box<[u8]>, Box<[u8]>>,
+    bytes: usize,
+}
+
+impl Memo {
+    const MOST_BYTES: usize = 48 << 10;
+
+    fn encode(&mut self, model: &Model, bytes: &[u8]) -> &[u8] {
+        if self.tag != model.tag || self.bytes > Self::MOST_BYTES {
+            *self = Self { tag: model.tag, ..Self::default() };
+        }
+        if !self.steps.contains_key(bytes) {
+            self.bytes += bytes.len();
+            self.steps.insert(bytes.into(), token_lens(&model.vocabulary, bytes));
+        }
+        &self.steps[bytes]
+    }
+}
+
+/// Byte-pair encoding with a heap of the pairs.
+fn token_lens(vocabulary: &Vocabulary, bytes: &[u8]) -> Box<[u8]> {
+    #[derive(Clone, Copy)]
+    struct Token {
+        id: u32,
+        /// Of this token with the next.
+        rank: u32,
+        len: u8,
+        previous_len: u8,
+    }
+    let candidate =
+        |rank: u32, at: usize| (rank < vocabulary.size).then_some(Reverse(u64::from(rank) << 32 | at as u64));
+    let token = |(at, &byte): (usize, &u8)| {
+        let rank = bytes.get(at + 1).map_or(u32::MAX, |&next| vocabulary.byte_rank(byte, next));
+        Token { id: byte.into(), rank, len: 1, previous_len: 1 }
+    };
+    let mut tokens: Vec<Token> = bytes.iter().enumerate().map(token).collect();
+    let mut heap: BinaryHeap<_> =
+        tokens.iter().enumerate().filter_map(|(at, token)| candidate(token.rank, at)).collect();
+    while let Some(Reverse(best)) = heap.pop() {
+        let (id, at) = ((best >> 32) as u32, best as u32 as usize);
+        if tokens[at].rank != id {
+            continue;
+        }
+        let gone = at + usize::from(tokens[at].len);
+        let len = tokens[at].len + std::mem::take(&mut tokens[gone].len);
+        tokens[gone].rank = u32::MAX;
+        tokens[at] = Token { id, rank: u32::MAX, len, ..tokens[at] };
+        let before = at.checked_sub(tokens[at].previous_len.into()).map(|before| (before, at));
+        let after = Some((at, at + usize::from(len))).filter(|&(_, after)| after < bytes.len());
+        for (left, right) in before.into_iter().chain(after) {
+            tokens[right].previous_len = tokens[left].len;
+            tokens[left].rank = vocabulary.rank(vocabulary.pair(Portable, tokens[left].id, tokens[right].id));
+            heap.extend(candidate(tokens[left].rank, left));
+        }
+    }
+    tokens.iter().map(|token| token.len).filter(|&len| len > 0).collect()
+}

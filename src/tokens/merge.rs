@@ -1,0 +1,128 @@
+//! Byte-pair merging of many short pieces at once.
+//!
+//! Each merge waits for two lookups in a table that is too big for the processor's nearest caches. So every piece takes
+//! one step in turn, and the lookups of a round overlap:
+//!
+//! ```text
+//! while any lane is active:
+//!     for each active lane: find its pair of lowest rank; retire the lane if it has none
+//!     for each active lane: merge that pair; start loading the ranks of the two new pairs
+//!     for each active lane: store those ranks
+//! ```
+
+use super::{
+    arch::Backend,
+    key::Key,
+    layout::PAD,
+    vocabulary::{Pair, Vocabulary},
+};
+
+pub(super) const MOST_LANES: usize = 64;
+
+/// One piece as a linked list of tokens, indexed by first byte. Padding, which merges with nothing, closes both ends.
+#[derive(Clone)]
+#[repr(C, align(32))]
+struct Lane<const N: usize> {
+    /// The rank of each token with the next, above its index: the least is the leftmost best pair.
+    pairs: [u32; N],
+    ids: [u32; N],
+    previous: [u8; N],
+    next: [u8; N],
+    key: Key<N>,
+    tokens: usize,
+    repeats: usize,
+}
+
+pub(super) struct Merger<const N: usize> {
+    lanes: Box<[Lane<N>]>,
+    used: usize,
+}
+
+impl<const N: usize> Merger<N> {
+    const LANES: usize = if N <= 32 { MOST_LANES } else { 2048 / N };
+
+    const BLANK: Lane<N> = {
+        let (mut previous, mut next, mut at) = ([0; N], [0; N], 0);
+        while at < N {
+            (previous[at], next[at]) = (((at + N - 1) % N) as u8, ((at + 1) % N) as u8);
+            at += 1;
+        }
+        Lane { pairs: [u32::MAX; N], ids: [PAD as u32; N], previous, next, key: Key::EMPTY, tokens: 0, repeats: 1 }
+    };
+
+    pub(super) fn new() -> Self {
+        Self { lanes: vec![Self::BLANK; Self::LANES].into(), used: 0 }
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.used == Self::LANES
+    }
+
+    /// Gives a piece a lane, and returns its number.
+    #[inline(always)]
+    pub(super) fn push(&mut self, vocabulary: &Vocabulary, key: &Key<N>) -> u8 {
+        let lane = &mut self.lanes[self.used];
+        *lane = Lane { key: *key, ..Self::BLANK };
+        for at in 0..N {
+            lane.ids[at] = key.0[at].into();
+            lane.tokens += usize::from(key.0[at] != PAD);
+        }
+        for at in 0..N - 1 {
+            lane.pairs[at] = vocabulary.byte_rank(key.0[at], key.0[at + 1]) << 8 | at as u32;
+        }
+        self.used += 1;
+        self.used as u8 - 1
+    }
+
+    /// Notes that a lane's piece occurs once more.
+    pub(super) fn repeat(&mut self, lane: u8) {
+        self.lanes[usize::from(lane)].repeats += 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn run(&mut self, backend: impl Backend, vocabulary: &Vocabulary) {
+        if self.used == 0 {
+            return;
+        }
+        let (vocabulary, lanes) = (*vocabulary, &mut self.lanes[..Self::LANES]);
+        let mut active: [u8; MOST_LANES] = std::array::from_fn(|lane| lane as u8);
+        let mut best = [0; MOST_LANES];
+        let mut lookups = [[(0, Pair::default()); 2]; MOST_LANES];
+        let mut len = self.used;
+        while len > 0 {
+            let mut kept = 0;
+            for index in 0..len.min(MOST_LANES) {
+                let lane = active[index];
+                let least = lanes[usize::from(lane) % Self::LANES].pairs.iter().fold(u32::MAX, |a, &b| a.min(b));
+                (active[kept % MOST_LANES], best[kept % MOST_LANES]) = (lane, least);
+                kept += usize::from(least >> 8 < vocabulary.size);
+            }
+            len = kept.min(MOST_LANES);
+            for index in 0..len {
+                let lane = &mut lanes[usize::from(active[index]) % Self::LANES];
+                let (id, at) = (best[index] >> 8, best[index] as usize % N);
+                let gone = usize::from(lane.next[at]) % N;
+                let (before, after) = (usize::from(lane.previous[at]) % N, usize::from(lane.next[gone]) % N);
+                (lane.ids[at], lane.next[at], lane.previous[after]) = (id, after as u8, at as u8);
+                lane.pairs[gone] = u32::MAX;
+                lane.tokens -= 1;
+                lookups[index] = [
+                    (before, vocabulary.pair(backend, lane.ids[before], id)),
+                    (at, vocabulary.pair(backend, id, lane.ids[after])),
+                ];
+            }
+            for index in 0..len {
+                let lane = &mut lanes[usize::from(active[index]) % Self::LANES];
+                for (at, pair) in lookups[index] {
+                    lane.pairs[at % N] = vocabulary.rank(pair) << 8 | at as u32;
+                }
+            }
+        }
+    }
+
+    /// Frees the lanes, giving each one's piece, its tokens, and how often it occurred.
+    #[inline(always)]
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = (&Key<N>, usize, usize)> {
+        self.lanes[..std::mem::take(&mut self.used)].iter().map(|lane| (&lane.key, lane.tokens, lane.repeats))
+    }
+}

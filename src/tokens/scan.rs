@@ -1,0 +1,157 @@
+//! The main loop: splits a text and adds up its pieces.
+//!
+//! ```text
+//! while text is left:
+//!     split the next 64 bytes
+//!     if no piece is known to end there: split one piece with the scalar rules, and count it
+//!     else:
+//!         count the single bytes and the numbers, which are one token each, from their masks
+//!         look up each other piece in the cache for its size; queue it if it is not there
+//! count what is queued
+//! ```
+
+use std::cell::Cell;
+
+use super::{
+    arch::Backend,
+    cache::Cache,
+    key::Key,
+    long::LongPiece,
+    model::Model,
+    split::Grammar,
+    window::{self, Pieces, Window, pop},
+};
+
+const GROUP: usize = 4;
+
+/// One thread's memory of pieces, for all models.
+struct Caches {
+    short: Cache<16, 65536>,
+    medium: Cache<32, 8192>,
+    long: Cache<64, 2048>,
+    longest: Cache<128, 512>,
+}
+
+thread_local!(static CACHES: Cell<Option<Box<Caches>>> = const { Cell::new(None) });
+
+pub(super) fn count(backend: impl Backend, model: &Model, text: &str) -> usize {
+    // Taken out and put back, so that a panic cannot leave pieces queued for the next text.
+    let mut caches = CACHES.try_with(Cell::take).ok().flatten().unwrap_or_else(Caches::new);
+    let total = match model.grammar {
+        // A copy of the loop for each grammar, with the other's rules compiled out.
+        Grammar::O200k => backend.run(
+            #[inline(always)]
+            || caches.count(backend, Grammar::O200k, model, text),
+        ),
+        Grammar::Cl100k => backend.run(
+            #[inline(always)]
+            || caches.count(backend, Grammar::Cl100k, model, text),
+        ),
+    };
+    // This fails only while the thread ends, when the caches are of no more use.
+    let _ = CACHES.try_with(|slot| slot.set(Some(caches)));
+    total
+}
+
+impl Caches {
+    #[cold]
+    fn new() -> Box<Self> {
+        Box::new(Self { short: Cache::new(), medium: Cache::new(), long: Cache::new(), longest: Cache::new() })
+    }
+
+    #[inline(always)]
+    fn count(&mut self, backend: impl Backend, grammar: Grammar, model: &Model, text: &str) -> usize {
+        let bytes = text.as_bytes();
+        // Windows near the end are read from a padded copy.
+        let tail_start = bytes.len().saturating_sub(size_of::<Window>());
+        let mut tail = [0; 2 * size_of::<Window>()];
+        tail[..bytes.len() - tail_start].copy_from_slice(&bytes[tail_start..]);
+
+        let window_at = |at: usize| {
+            let window = bytes[at..].first_chunk().or_else(|| tail[at - tail_start..].first_chunk());
+            window.expect("the copy is padded with a whole window")
+        };
+
+        let (mut at, mut total) = (0, 0);
+        // A window's pieces are added after the next window is split. Splitting is a long chain of dependent steps, and
+        // this gives the processor other work meanwhile.
+        let mut previous = (window_at(0), Pieces { starts: 1, digits: 0 });
+        while at < bytes.len() {
+            let window = window_at(at);
+            backend.prefetch(window.as_ptr().wrapping_add(1024));
+            let pieces = window::split(backend, grammar, window, bytes.len() - at);
+            at += pieces.starts.ilog2() as usize;
+            total += self.add_window(backend, model, previous.0, previous.1);
+            if pieces.starts == 1 {
+                let len = grammar.piece_len(&text[at..]);
+                total += backend.run(
+                    #[inline(always)]
+                    || self.add_piece(backend, model, &bytes[at..at + len]),
+                );
+                at += len;
+            }
+            previous = (window, pieces);
+        }
+        // The last piece of a text is never sure in a window, so `previous` has none left.
+        total
+            + self.short.flush(backend, model)
+            + self.medium.flush(backend, model)
+            + self.long.flush(backend, model)
+            + self.longest.flush(backend, model)
+    }
+
+    /// Counts or queues all but the last piece to start in a window.
+    #[inline(always)]
+    fn add_window(&mut self, backend: impl Backend, model: &Model, window: &Window, pieces: Pieces) -> usize {
+        let Pieces { starts, digits } = pieces;
+        let (whole, lasts) = (starts ^ 1 << starts.ilog2(), starts >> 1);
+        let single = whole & (lasts | digits);
+        let mut total = single.count_ones() as usize;
+        let mut unbroken = !lasts;
+        for reach in [1, 2, 4, 7] {
+            unbroken &= unbroken >> reach;
+        }
+        // The carry runs from each piece's first byte to its last.
+        let with_lasts = |firsts: u64| (firsts, (!lasts).wrapping_add(firsts) & lasts);
+
+        let (mut firsts, mut lasts) = with_lasts(whole & !single & !unbroken);
+        let len = firsts.count_ones() as usize;
+        // Whole groups are written, wanted or not, since a loop that ends at random costs more than a few spare keys.
+        for group in self.short.room().as_chunks_mut::<GROUP>().0 {
+            for key in group {
+                *key = Key::read(window, pop(&mut firsts), pop(&mut lasts));
+            }
+            if firsts == 0 {
+                break;
+            }
+        }
+        total += self.short.commit(backend, model, len);
+
+        let (mut firsts, mut lasts) = with_lasts(whole & unbroken);
+        while firsts != 0 {
+            let (first, last) = (pop(&mut firsts), pop(&mut lasts));
+            total += match last + 1 - first {
+                ..32 => self.medium.add(backend, model, Key::read(window, first, last)),
+                _ => self.long.add(backend, model, Key::read(window, first, last)),
+            };
+        }
+        total
+    }
+
+    #[inline(always)]
+    fn add_piece(&mut self, backend: impl Backend, model: &Model, piece: &[u8]) -> usize {
+        match piece.len() {
+            1 => 1,
+            ..4 if piece.iter().all(u8::is_ascii_digit) => 1,
+            ..16 => self.short.add(backend, model, Key::new(piece)),
+            16..32 => self.medium.add(backend, model, Key::new(piece)),
+            32..64 => self.long.add(backend, model, Key::new(piece)),
+            64..128 => self.longest.add(backend, model, Key::new(piece)),
+            _ => {
+                let mut long = LongPiece::default();
+                long.extend(model, piece);
+                long.count(model)
+            }
+        }
+    }
+}

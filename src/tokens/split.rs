@@ -1,0 +1,113 @@
+//! Splits text into pieces a character at a time. No token spans two pieces.
+//!
+//! This is the whole of each vocabulary's regular expression; `window` is a faster route to most of the same answers.
+
+use super::class::Class::{self, *};
+
+/// Which vocabulary's rules split the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Grammar {
+    O200k,
+    Cl100k,
+}
+
+impl Grammar {
+    /// The length of the first piece of `text`, which is 0 only if `text` is empty.
+    pub(super) fn piece_len(self, text: &str) -> usize {
+        let Some(first) = text.chars().next() else { return 0 };
+        // A word may begin with one blank or symbol.
+        let letters = match Class::of(first) {
+            Number => return text.chars().take(3).take_while(|&c| Class::of(c) == Number).map(char::len_utf8).sum(),
+            Newline => return self.white_space(text),
+            Upper | Lower | Caseless => 0,
+            Symbol | Blank | Mark => first.len_utf8(),
+        };
+        let word = match self {
+            Self::O200k => cased_word(text, letters, Class::of(first) == Mark),
+            Self::Cl100k => plain_word(text, letters),
+        };
+        word.or_else(|| self.symbols(text)).unwrap_or_else(|| self.white_space(text))
+    }
+
+    /// An optional space, symbols, and the line ends (for o200k, also the slashes) after them.
+    fn symbols(self, text: &str) -> Option<usize> {
+        let start = usize::from(text.starts_with(' '));
+        let end = run_end(text, start, |class| matches!(class, Symbol | Mark));
+        let tail = |c| c == '\r' || c == '\n' || c == '/' && self == Self::O200k;
+        (end > start).then(|| text.len() - text[end..].trim_start_matches(tail).len())
+    }
+
+    /// White space through its last line end, or else all but the character that may begin the next piece.
+    fn white_space(self, text: &str) -> usize {
+        let end = run_end(text, 0, |class| matches!(class, Blank | Newline));
+        let ends_text = end == text.len();
+        match memchr::memrchr2(b'\r', b'\n', &text.as_bytes()[..end]) {
+            Some(newline) if self == Self::O200k || !ends_text => newline + 1,
+            _ if ends_text => end,
+            _ => text.floor_char_boundary(end - 1).max(text.ceil_char_boundary(1)),
+        }
+    }
+}
+
+/// An o200k word: capitals, small letters, then a contraction. Caseless letters and marks pass for either case.
+fn cased_word(text: &str, letters: usize, starts_with_mark: bool) -> Option<usize> {
+    let capitals = run_end(text, letters, |class| matches!(class, Upper | Caseless | Mark));
+    let mut end = run_end(text, capitals, |class| matches!(class, Lower | Caseless | Mark));
+    if end == capitals {
+        // The pattern prefers to end on something that passes for a small letter.
+        let kept = text[..end].trim_end_matches(|c| Class::of(c) == Upper).len();
+        if kept > letters || starts_with_mark {
+            end = kept;
+        }
+    }
+    (end > letters || starts_with_mark).then(|| end + contraction_len(&text.as_bytes()[end..]))
+}
+
+/// A cl100k word: a contraction, or letters.
+fn plain_word(text: &str, letters: usize) -> Option<usize> {
+    match contraction_len(text.as_bytes()) {
+        0 => {
+            Some(run_end(text, letters, |class| matches!(class, Upper | Lower | Caseless))).filter(|&end| end > letters)
+        }
+        len => Some(len),
+    }
+}
+
+/// The length of the `'s`, `'t`, `'m`, `'d`, `'re`, `'ve` or `'ll` that starts `text`, or 0.
+#[inline]
+pub(super) fn contraction_len(text: &[u8]) -> usize {
+    match text {
+        [b'\'', b's' | b't' | b'm' | b'd' | b'S' | b'T' | b'M' | b'D', ..] => 2,
+        [b'\'', b'r' | b'v' | b'R' | b'V', b'e' | b'E', ..] | [b'\'', b'l' | b'L', b'l' | b'L', ..] => 3,
+        // The long s, which case folding makes an `s`.
+        [b'\'', 0xC5, 0xBF, ..] => 3,
+        _ => 0,
+    }
+}
+
+#[inline]
+fn run_end(text: &str, start: usize, belongs: impl Fn(Class) -> bool) -> usize {
+    text[start..].find(|c| !belongs(Class::of(c))).map_or(text.len(), |len| start + len)
+}
+
+/// The last offset in `text`, or 0, at which both grammars may split the two sides apart, whatever follows `text`.
+pub(super) fn last_cut(text: &str) -> usize {
+    let mut characters = text.char_indices().rev().map(|(at, c)| (at, c, Class::of(c)));
+    let Some(mut after) = characters.next() else { return 0 };
+    for before in characters {
+        let (at, character, class) = after;
+        let is_cut = match (before.2, class) {
+            // Where white space ends a piece depends on what follows it.
+            (Blank, _) | (Newline, Blank | Newline) | (Number, Number) => false,
+            (Newline, _) => character != '/',
+            (Number, _) | (_, Number | Blank) => true,
+            (Upper | Lower | Caseless, Symbol | Newline) => character != '\'',
+            _ => false,
+        };
+        if is_cut {
+            return at;
+        }
+        after = before;
+    }
+    0
+}

@@ -1,0 +1,230 @@
+//! Holds every backend, and every way to count, to `tiktoken-rs`.
+
+use proptest::{
+    prelude::*,
+    sample::select,
+    test_runner::{Config, RngSeed},
+};
+use tiktoken_rs::{CoreBPE, cl100k_base_singleton, o200k_base_singleton};
+
+use super::{
+    Counter, Tokenizer,
+    arch::{Backend, Portable, Vector},
+    long::LongPiece,
+    model::{self, Model},
+    scan,
+    split::Grammar,
+    window,
+};
+
+/// One or more of every kind of character, and of everything that the patterns name.
+#[rustfmt::skip]
+const FRAGMENTS: &[&str] = &[
+    "a", "e", "s", "ll", "re", "the", "ing", "A", "S", "T", "VE", "Hello", "0", "7", "123", " ", " ", " ", "  ", "\t",
+    "\n", "\n", "\r\n", "\r", "\x0B", "\x1C", "\0", "/", "/", "'", "'", "'s", "'D", "'Ll", "'ſ", "\"", "\":\"", ",", "-",
+    "=", "_", "{", "<|endoftext|>", "é", "É", "ж", "Ж", " привет", "ǅ", "ʰ", "中", "文字", "の", "한", "ع", "कि", "ก็",
+    "\u{301}", "\u{FE0F}", "\u{200D}", "😀", "𝒜", "𐐨", "，", "—", "’", "\u{FFFD}", "\u{A0}", "\u{85}", "\u{2028}",
+    "\u{3000}", "٣", "½", "Ⅷ", "\u{10FFFF}",
+];
+
+/// Fragments, some repeated into runs that cross windows and sizes of key.
+fn text(fragments: usize) -> impl Strategy<Value = String> {
+    let fragment =
+        prop_oneof![20 => select(FRAGMENTS).prop_map(String::from), 1 => any::<char>().prop_map(String::from)];
+    let times = prop_oneof![40 => 1..2usize, 4 => 2..8usize, 1 => 8..150usize];
+    prop::collection::vec((fragment, times), 0..fragments)
+        .prop_map(|runs| runs.into_iter().map(|(fragment, times)| fragment.repeat(times)).collect())
+}
+
+/// A few fragments in long runs, which seldom have a cut.
+fn runs() -> impl Strategy<Value = String> {
+    let run =
+        (select(FRAGMENTS), prop_oneof![1..3usize, 20..120usize]).prop_map(|(fragment, times)| fragment.repeat(times));
+    prop::collection::vec(run, 1..8).prop_map(|runs| runs.concat())
+}
+
+fn references() -> [(&'static Model, &'static CoreBPE); 2] {
+    [(&model::O200K, o200k_base_singleton()), (&model::CL100K, cl100k_base_singleton())]
+}
+
+fn built_in() -> [Tokenizer; 3] {
+    [Tokenizer::o200k(), Tokenizer::cl100k(), Tokenizer::claude_estimate()]
+}
+
+fn streamed<'a>(mut counter: Counter, chunks: impl IntoIterator<Item = &'a [u8]>) -> usize {
+    chunks.into_iter().for_each(|chunk| counter.push(chunk));
+    counter.finish()
+}
+
+fn assert_exact(text: &str) {
+    for (model, reference) in references() {
+        let expected = reference.count_ordinary(text);
+        assert_eq!(model.count(text), expected, "{} of {text:?}", model.name);
+        assert_eq!(scan::count(Portable, model, text), expected, "portable {} of {text:?}", model.name);
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn counts_equal_the_reference(text in text(80)) {
+        assert_exact(&text);
+    }
+
+    #[test]
+    fn windows_start_pieces_where_the_scalar_rules_do(text in text(40)) {
+        for (grammar, (from, _)) in [Grammar::O200k, Grammar::Cl100k].into_iter().flat_map(|grammar| text.char_indices().step_by(5).map(move |at| (grammar, at))) {
+            let text = &text[from..];
+            let padded = [text.as_bytes(), &[0; 128]].concat();
+            let starts = window::split(Portable, grammar, padded.first_chunk().unwrap(), text.len()).starts;
+            let (mut at, mut expected) = (0, 0u64);
+            while at <= starts.ilog2() as usize {
+                expected |= 1 << at;
+                at += grammar.piece_len(&text[at..]);
+            }
+            prop_assert_eq!(starts, expected, "{:?} of {:?}", grammar, text);
+        }
+    }
+
+    #[test]
+    fn backends_find_the_bytes_in_a_range(bytes: [u8; 64], a in 0..0x80u8, b in 0..0x80u8, top in select(&[0, 0x80][..])) {
+        for (low, high) in [(top | a.min(b), top | a.max(b)), (bytes[0], bytes[0]), (top, top | 0x7F)] {
+            let expected = bytes.iter().rev().fold(0, |mask, byte| mask << 1 | u64::from((low..=high).contains(byte)));
+            prop_assert_eq!(Portable.within(&bytes, low, high), expected);
+            if let Some(vector) = Vector::detect() {
+                prop_assert_eq!(vector.within(&bytes, low, high), expected);
+            }
+        }
+    }
+
+    #[test]
+    fn counts_add_up_at_a_cut_whatever_follows(head in text(12), tail in text(4)) {
+        let text = format!("{head}{tail}");
+        for tokenizer in built_in() {
+            let (before, after) = text.split_at(tokenizer.last_cut(&head));
+            prop_assert_eq!(tokenizer.count(before) + tokenizer.count(after), tokenizer.count(&text));
+        }
+    }
+
+    #[test]
+    fn streams_without_cuts_count_the_same(text in runs(), batch in 1..100usize) {
+        for tokenizer in built_in() {
+            let counter = Counter::with_batch(tokenizer.clone(), batch.max(16));
+            prop_assert_eq!(streamed(counter, text.as_bytes().chunks(batch)), tokenizer.count(&text), "{:?}", tokenizer);
+        }
+    }
+
+    #[test]
+    fn invalid_bytes_count_as_replacement_characters(text in text(60), damage: Vec<(prop::sample::Index, u8)>, size in 1..40usize) {
+        let mut bytes = text.into_bytes();
+        for (at, byte) in damage.into_iter().take(20) {
+            bytes.insert(at.index(bytes.len() + 1), byte | 0x80);
+        }
+        let counter = Counter::with_batch(Tokenizer::o200k(), 16);
+        prop_assert_eq!(streamed(counter, bytes.chunks(size)), Tokenizer::o200k().count(&String::from_utf8_lossy(&bytes)));
+    }
+
+    #[test]
+    fn long_pieces_merge_the_same_in_any_steps(word in "[a-e]{200,300}|[ \t]{200,300}|[-=*]{200,300}", step in 1..60usize) {
+        for (model, reference) in references() {
+            let mut piece = LongPiece::default();
+            word.as_bytes().chunks(step).for_each(|part| piece.extend(model, part));
+            prop_assert_eq!(piece.count(model), reference.count_ordinary(&word));
+        }
+    }
+
+    #[test]
+    fn limits_are_exact(text in text(120), share in 0.0..1.2f64, tokenizer in select(built_in().to_vec())) {
+        let count = tokenizer.count(&text);
+        let limit = (count as f64 * share) as usize;
+        for limit in [limit, count, count.saturating_sub(1), usize::MAX] {
+            prop_assert_eq!(tokenizer.count_up_to(&text, limit), (count <= limit).then_some(count));
+        }
+        prop_assert!(count == 0 || !tokenizer.surely_fits(text.len(), count - 1));
+
+        let prefix = tokenizer.truncate(&text, limit);
+        prop_assert!(text.starts_with(prefix) && tokenizer.count(prefix) <= limit);
+        let longer = &text[..text.ceil_char_boundary(prefix.len() + 1)];
+        prop_assert!(prefix == text || tokenizer.count(longer) > limit);
+        prop_assert_eq!(tokenizer.truncate(&text, count), &text);
+    }
+
+    #[test]
+    fn digits_cost_the_same_whatever_they_are(head in text(6), digits in "[0-9]{1,45}", tail in text(6)) {
+        // Numbers of other scripts share pieces with ASCII digits, so a comma keeps them apart.
+        let tokenizer = Tokenizer::claude_estimate();
+        let count = |digits: &str| tokenizer.count(&format!("{head},{digits},{tail}"));
+        prop_assert_eq!(count(&digits), count(&"0".repeat(digits.len())));
+    }
+}
+
+#[test]
+fn a_stream_may_be_split_anywhere() {
+    let text = FRAGMENTS.concat() + "He'LL say:\n\n    \"naïve 中文ABC def\" 1234567 //\n/ \n";
+    assert_exact(&text);
+    for tokenizer in built_in() {
+        let expected = tokenizer.count(&text);
+        for at in 0..=text.len() {
+            let (head, tail) = text.as_bytes().split_at(at);
+            assert_eq!(streamed(Counter::with_batch(tokenizer.clone(), at.max(16)), [head, tail]), expected, "at {at}");
+        }
+    }
+}
+
+#[test]
+fn tokens_and_their_neighbours_count_exactly_when_new_and_again() {
+    for (_, reference) in references() {
+        let tokens = (0..100_000).step_by(23).filter_map(|rank| reference.decode(&[rank]).ok());
+        let text: String = tokens.collect();
+        assert_exact(&text);
+    }
+}
+
+#[test]
+fn later_text_can_join_two_long_pieces() {
+    let (spaces, capitals) = (" ".repeat(3000), "A".repeat(3000));
+    for (start, run) in [("a\n", &spaces), ("中", &capitals), ("a中", &capitals), ("\u{301}", &capitals)] {
+        for end in ["", "\n", "x", "中", "."] {
+            let text = format!("{start}{run}{end}");
+            assert_exact(&text);
+            for tokenizer in built_in() {
+                let counter = Counter::with_batch(tokenizer.clone(), 1000);
+                assert_eq!(streamed(counter, [text.as_bytes()]), tokenizer.count(&text), "{start:?} to {end:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_endless_run_is_counted_past_what_is_remembered() {
+    // Eight of these make a token, so the reference can answer for a shorter run.
+    let expected = o200k_base_singleton().count_ordinary(&"a".repeat(4000)) * 600;
+    assert_eq!(streamed(Tokenizer::o200k().counter(), [[b'a'; 4000].as_slice(); 600]), expected);
+}
+
+#[test]
+fn a_custom_counter_gets_whole_texts() {
+    let tokenizer = Tokenizer::custom(|text: &str| text.chars().count() / 200);
+    let text = "é, ".repeat(20_000);
+    assert_eq!(streamed(tokenizer.counter(), text.as_bytes().chunks(7)), 300);
+    assert_eq!((tokenizer.count_up_to(&text, 300), tokenizer.count_up_to(&text, 299)), (Some(300), None));
+    assert_eq!(tokenizer.truncate(&text, 2).chars().count(), 599);
+    assert!(!tokenizer.surely_fits(0, 100));
+}
+
+#[cfg(feature = "tiktoken-rs")]
+#[test]
+fn a_core_bpe_counts_special_tokens_as_text() {
+    let tokenizer = Tokenizer::custom(cl100k_base_singleton().clone());
+    assert_eq!(tokenizer.count("<|endoftext|>"), Tokenizer::cl100k().count("<|endoftext|>"));
+}
+
+#[test]
+fn names_parse_in_any_case() {
+    for (name, expected) in [("O200K", "o200k"), ("cl100k_base", "cl100k"), ("Claude-Estimate", "claude-estimate")] {
+        assert_eq!(name.parse::<Tokenizer>().unwrap().name(), expected);
+    }
+    let error = "gpt2".parse::<Tokenizer>().unwrap_err().to_string();
+    assert_eq!(error, "unknown tokenizer `gpt2`; expected `o200k`, `cl100k` or `claude-estimate`");
+}
