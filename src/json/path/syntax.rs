@@ -1,0 +1,98 @@
+//! Guards the parser, and says what is wrong with a path that it refuses.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use jsonpath_rust::parser::{errors::JsonPathError, model::JpQuery, parse_json_path};
+use regex::{Captures, Regex};
+
+use super::{CALL_NESTING, LONGEST_PATH, NESTING};
+
+/// Starts a string literal that stands for a long integer. Unicode reserves this character for a program's own use.
+pub(super) const LONG_INTEGER: char = '\u{fdd0}';
+
+const STRING: &str = r#"'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*""#;
+const EXAMPLE: &str = "A path looks like $.items[?@.state=='open' && @.comments>5].title, $.items[10:20] or $..id";
+
+/// Habits from other languages, and what JSONPath has in their place.
+const MISTAKES: [(&str, &str); 11] = [
+    (r"^\s|\s$", "Remove the space around it"),
+    (r"^[^$]|^$", "Start it with `$`, as in $.items[0].title"),
+    (r"=~|(?i)\b(contains|includes|like|startswith|endswith)\b", "To match text, write [?search(@.title,'regex')]"),
+    (r"(?i)\s(and|or)\s", "Join conditions with && or ||"),
+    (r"(?i)\sn?in[\s\[(]", "In place of `in`, join comparisons with ||"),
+    (r"[=!]==|[^=!<>]=[^=]", "Compare with == or !="),
+    (r"\.length\b", "In a filter, write length(@.name)"),
+    (r"\[\]", "Write [*] for every element, without a dot before it"),
+    (r"\.\[", "Write no dot before a bracket"),
+    (r"\.\d|\.\w+[-:/@$]|\.[@$]", "Write an index as [0], and a key with other characters than letters as ['a-b']"),
+    (r"[=<>]\s*[A-Za-z]\w*\s*[\])&|]", "Put text in quotes, and write true, false and null in lower case"),
+];
+
+pub(super) fn parse(text: &str) -> Result<JpQuery, String> {
+    if text.len() > LONGEST_PATH {
+        return Err(format!("it is {} bytes long, and the limit is {LONGEST_PATH}. Split it up", text.len()));
+    }
+    let outline = without_strings(text);
+    check_nesting(&outline)?;
+    parse_json_path(&with_long_integers_quoted(text)).map_err(|error| {
+        let advice = advice(&outline);
+        match error {
+            JsonPathError::InvalidJsonPath(cause) if cause.starts_with("Function") => {
+                "match() and search() are tests: use them alone, as in [?search(@.title,'regex')]".to_owned()
+            }
+            _ => format!("it is not valid JSONPath (RFC 9535). {advice}"),
+        }
+    })
+}
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// The path with each string literal emptied.
+fn without_strings(text: &str) -> Cow<'_, str> {
+    static LITERAL: LazyLock<Regex> = LazyLock::new(|| regex(STRING));
+    if text.contains(['\'', '"']) { LITERAL.replace_all(text, "''") } else { text.into() }
+}
+
+/// The parser stops at 2^53, and ids and nanosecond times that filters compare with are often larger.
+fn with_long_integers_quoted(text: &str) -> Cow<'_, str> {
+    static COMPARED: LazyLock<Regex> =
+        LazyLock::new(|| regex(&format!(r"{STRING}|([=<>]\s*)(-?[1-9][0-9]{{15,37}})(\s*[\])&|,])")));
+    if !text.contains(['=', '<', '>']) {
+        return text.into();
+    }
+    COMPARED.replace_all(text, |found: &Captures| match found.get(2) {
+        Some(digits) => format!("{}'{LONG_INTEGER}{}'{}", &found[1], digits.as_str(), &found[3]),
+        None => found[0].to_owned(),
+    })
+}
+
+fn check_nesting(outline: &str) -> Result<(), String> {
+    // For each open bracket, whether it belongs to a call.
+    let mut open = Vec::new();
+    let mut previous = '$';
+    for character in outline.chars().filter(|character| !character.is_whitespace()) {
+        match character {
+            '(' | '[' => open.push(character == '(' && previous.is_alphabetic()),
+            ')' | ']' => drop(open.pop()),
+            _ => {}
+        }
+        if open.len() > NESTING || open.iter().filter(|&&is_call| is_call).count() > CALL_NESTING {
+            return Err(format!(
+                "it nests too deeply: the limit is {NESTING} brackets, or {CALL_NESTING} function calls. Simplify it"
+            ));
+        }
+        previous = character;
+    }
+    Ok(())
+}
+
+fn advice(outline: &str) -> &'static str {
+    static PATTERNS: LazyLock<[Regex; MISTAKES.len()]> = LazyLock::new(|| MISTAKES.map(|(pattern, _)| regex(pattern)));
+    let count = |character| outline.matches(character).count();
+    if count('[') != count(']') || count('(') != count(')') || count('\'') % 2 == 1 || count('"') > 0 {
+        return "Close each bracket, parenthesis and quote that it opens";
+    }
+    PATTERNS.iter().position(|pattern| pattern.is_match(outline)).map_or(EXAMPLE, |found| MISTAKES[found].1)
+}
