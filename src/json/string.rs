@@ -20,30 +20,51 @@ pub(super) fn unescaped(literal: &str) -> Cow<'_, str> {
     decode(literal).or_else(|_| decode(&without_lone_surrogates(literal))).unwrap_or_default().into()
 }
 
+/// The character that the escape at the start of `text` spells, and the escape's length. `None` is a lone surrogate.
+fn escape(text: &str) -> (Option<char>, usize) {
+    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    match text.as_bytes().get(1).copied().unwrap_or(b'\\') {
+        b'u' => {
+            let character = char::decode_utf16([0, 6].into_iter().map_while(unit)).next().and_then(Result::ok);
+            (character, (6 * character.map_or(1, char::len_utf16)).min(text.len()))
+        }
+        b'n' => (Some('\n'), 2),
+        b'r' => (Some('\r'), 2),
+        b't' => (Some('\t'), 2),
+        b'b' => (Some('\u{8}'), 2),
+        b'f' => (Some('\u{c}'), 2),
+        other => (Some(other.into()), 2),
+    }
+}
+
 /// The characters of a string's inside, each with the offset of its spelling. A lone surrogate reads as U+FFFD.
 pub(crate) fn spelled_chars(inside: &str) -> impl Iterator<Item = (usize, char)> {
-    let unit =
-        |at: usize| inside.get(at..at + 6)?.strip_prefix("\\u").and_then(|hex| u16::from_str_radix(hex, 16).ok());
     let mut offset = 0;
     std::iter::from_fn(move || {
-        let start = offset;
-        let (character, width) = match inside.as_bytes()[start..] {
-            [b'\\', b'u', ..] => {
-                let decoded = char::decode_utf16([unit(start), unit(start + 6)].into_iter().flatten()).next()?;
-                let character = decoded.unwrap_or(char::REPLACEMENT_CHARACTER);
-                (character, 6 * character.len_utf16())
-            }
-            [b'\\', b'n', ..] => ('\n', 2),
-            [b'\\', b'r', ..] => ('\r', 2),
-            [b'\\', b't', ..] => ('\t', 2),
-            [b'\\', b'b', ..] => ('\u{8}', 2),
-            [b'\\', b'f', ..] => ('\u{c}', 2),
-            [b'\\', other, ..] => (other.into(), 2),
-            _ => inside[start..].chars().next().map(|character| (character, character.len_utf8()))?,
+        let (start, rest) = (offset, inside.get(offset..)?);
+        let (character, width) = match rest.chars().next()? {
+            '\\' => escape(rest),
+            plain => (Some(plain), plain.len_utf8()),
         };
         offset += width;
-        Some((start, character))
+        Some((start, character.unwrap_or(char::REPLACEMENT_CHARACTER)))
     })
+}
+
+/// Appends some of a JSON string without its needless escapes: `é` and `/` cost far less than `\u00e9` and `\/`.
+#[inline]
+pub(crate) fn push_plainly(out: &mut String, mut spelled: &str) {
+    while let Some(at) = memchr::memchr(b'\\', spelled.as_bytes()) {
+        let (character, width) = escape(&spelled[at..]);
+        let is_needless = |plain: &char| {
+            !plain.is_control() && !matches!(plain, '"' | '\\' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        };
+        let plain = character.filter(is_needless);
+        out.push_str(&spelled[..if plain.is_some() { at } else { at + width }]);
+        out.extend(plain);
+        spelled = &spelled[at + width..];
+    }
+    out.push_str(spelled);
 }
 
 /// Replaces each escaped lone surrogate with `\ufffd`, which is as long.

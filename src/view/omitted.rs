@@ -4,6 +4,8 @@ use std::{borrow::Cow, collections::HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use crate::json::Node;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Omitted {
@@ -59,7 +61,12 @@ impl Omitted {
 pub(super) struct Hidden<'a>(HashMap<Cow<'a, str>, usize, foldhash::fast::RandomState>);
 
 impl<'a> Hidden<'a> {
-    pub(super) fn add(&mut self, key: crate::json::Node<'a>, bytes: usize) {
+    pub(super) fn add(&mut self, key: Node<'a>, bytes: usize) {
         *self.0.entry(key.as_str().unwrap_or_default()).or_default() += key.span().len() + bytes;
+    }
+
+    pub(super) fn add_within(&mut self, holder: Option<Node<'_>>, key: Node<'_>, bytes: usize) {
+        let names: Vec<_> = holder.into_iter().chain([key]).filter_map(Node::as_str).collect();
+        *self.0.entry(names.join(".").into()).or_default() += bytes;
     }
 }

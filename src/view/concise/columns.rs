@@ -11,15 +11,20 @@ use crate::{
 const MOST_FIELDS: usize = 2_048;
 
 /// The values that one key has in a set of objects, without the null and empty ones.
+#[derive(Clone)]
 pub(super) struct Column<'a> {
     pub(super) key: Node<'a>,
     pub(super) words: Words,
     pub(super) values: Vec<Node<'a>>,
 }
 
+pub(super) fn bytes(values: &[Node<'_>]) -> usize {
+    values.iter().map(|value| value.span().len()).sum()
+}
+
 impl<'a> Column<'a> {
     pub(super) fn bytes(&self) -> usize {
-        self.values.iter().map(|value| value.span().len()).sum()
+        bytes(&self.values)
     }
 
     /// Whether there are values, and all are of this kind.
@@ -102,7 +107,14 @@ impl Positions {
 pub(super) fn are_map_keys(columns: &[Column<'_>], objects: usize) -> bool {
     const MANY: usize = 24;
     let values = || columns.iter().flat_map(|column| &column.values);
-    let Some(first) = values().next().filter(|_| columns.len() >= MANY) else { return false };
-    let is_sparse = values().count() * 8 < columns.len() * objects;
-    (is_sparse || first.is_container()) && values().all(|value| value.kind() == first.kind())
+    let Some(first) = values().next() else { return false };
+    let is_id = |column: &Column<'_>| {
+        column.key.unquoted().bytes().filter(u8::is_ascii_digit).count() >= 2 && !column.key.raw().contains('_')
+    };
+    let are_ids = columns.len() >= 2 && first.is_container() && columns.iter().all(is_id);
+    let are_many = || {
+        columns.len() >= MANY
+            && (first.is_container() && objects == 1 || values().count() * 8 < columns.len() * objects)
+    };
+    (are_ids || are_many()) && values().all(|value| value.kind() == first.kind())
 }

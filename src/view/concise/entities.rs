@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::columns::{Column, Positions};
+use super::{
+    columns::{Column, Positions},
+    salience::Salience,
+};
 use crate::{json::Node, view::words::Words};
 
 /// Whether the field is the object's own id, as opposed to the id of something else.
@@ -13,13 +16,12 @@ pub(super) fn is_own_id(column: &Column<'_>) -> bool {
 }
 
 pub(super) fn is_name(column: &Column<'_>) -> bool {
-    let word = column.words.last();
-    column.is_scalar()
-        && matches!(word, "name" | "login" | "username" | "title" | "label" | "handle" | "nickname" | "email")
+    let names = ["name", "login", "username", "title", "label", "handle", "nickname", "email"];
+    column.is_scalar() && names.contains(&column.words.last()) && column.words.iter().nth(2).is_none()
 }
 
 /// Whether the key names a part that someone or something else plays for the record.
-fn is_role(key: &Words) -> bool {
+pub(super) fn is_role(key: &Words) -> bool {
     let word = key.last();
     matches!(
         word.strip_suffix('s').unwrap_or(word),
@@ -47,31 +49,14 @@ fn is_role(key: &Words) -> bool {
 
 /// What a reader wants to know even about something that is only mentioned.
 fn is_telling(column: &Column<'_>) -> bool {
-    let is_key_fact = matches!(
-        column.words.last(),
-        "state"
-            | "status"
-            | "summary"
-            | "subject"
-            | "kind"
-            | "version"
-            | "path"
-            | "code"
-            | "symbol"
-            | "value"
-            | "amount"
-            | "price"
-            | "total"
-            | "quantity"
-            | "currency"
-    );
-    let is_account = matches!(column.words.as_str(), "account id" | "user id");
-    is_own_id(column)
-        || is_name(column)
-        || column.is_scalar() && (is_key_fact || is_account || column.words.has(&["email"]))
+    let is_prose = matches!(column.words.last(), "description" | "body" | "content");
+    let is_handle =
+        matches!(column.words.as_str(), "account id" | "user id" | "kind" | "version" | "path" | "code" | "symbol");
+    column.is_scalar()
+        && (Salience::of(column) >= Salience::Substance && !is_prose || is_handle || column.words.has(&["email"]))
 }
 
-/// If the `objects` under `key` are references, says for each of their columns whether it stays.
+/// If the `objects` under `key` are references, says for each of their columns whether it is hidden.
 ///
 /// They are if the key names a role, or if the same ids come up again and again. A field that differs between two
 /// objects with the same id is about the record and not about the entity, so it stays.
@@ -82,7 +67,7 @@ pub(super) fn reduce(
     positions: &Positions,
 ) -> Option<Vec<bool>> {
     const FEW_FIELDS: usize = 3;
-    if columns.len() <= FEW_FIELDS || !columns.iter().any(is_name) {
+    if columns.len() <= FEW_FIELDS || !columns.iter().any(|column| is_name(column) || column.words.as_str() == "text") {
         return None;
     }
     let id = columns.iter().find(|column| is_own_id(column) && column.values.len() == objects.len());
@@ -101,7 +86,7 @@ pub(super) fn reduce(
                 .for_each(|(key, value)| stays[positions.of(key)] |= values[positions.of(key)] != value.raw());
         }
     }
-    Some(stays)
+    Some(stays.into_iter().map(|stays| !stays).collect())
 }
 
 const SAMPLE: usize = 64;

@@ -10,15 +10,19 @@ mod entities;
 mod links;
 mod noise;
 mod plan;
+mod salience;
+mod scope;
 mod shape;
 mod table;
 mod write;
 
-use super::{Budget, Draft, Mark, Omitted};
+use super::{Budget, Draft, Mark, Omitted, omitted::Hidden};
 use crate::json::Document;
 
 pub(super) fn concise(document: &Document, marks: &[Mark], budget: &Budget, may_clip: bool) -> (Draft, Omitted) {
     let plan = plan::Plan::new(document, marks);
     let (draft, omitted) = write::write(document.root(), &plan, marks, budget, may_clip);
-    (draft, omitted.with_fields(plan.hidden))
+    let mut hidden = Hidden::default();
+    plan.root.list_hidden(None, &mut hidden);
+    (draft, omitted.with_fields(hidden))
 }

@@ -1,79 +1,88 @@
 //! Chooses the columns for a list of records.
 
-use super::shape::{Cell, Fate, Field, Shape, Table};
+use std::cmp::Reverse;
+
+use super::{
+    salience::Salience,
+    shape::{Cell, Field, Nesting, Shape, Table},
+};
 
 /// Models misread wider tables.
 const MOST_COLUMNS: usize = 12;
 
-/// The name of the last column when it holds the remaining fields. No dotted name can collide with it.
+/// The name of the last column when it holds the remaining fields.
 const REST: &str = "...";
 
 /// A field that could be a column.
+#[derive(Default)]
 struct Candidate {
     /// The positions of the fields that lead to it.
     route: Vec<usize>,
     name: String,
     /// About the tokens that a column saves: the key in each record that has it, less a `null` in each that has not.
     gain: isize,
-    identifies: bool,
+    /// What a reader looks for comes first, then what saves most.
+    rank: isize,
 }
 
-fn candidates(fields: &[Field<'_>], records: usize, outer: (&[usize], &str), found: &mut Vec<Candidate>) {
-    for (position, field) in fields.iter().enumerate().filter(|(_, field)| shows_anything(field)) {
-        let (route, name) = ([outer.0, &[position]].concat(), [outer.1, field.key.unquoted()].concat());
-        let inner = field.shape.fields();
-        if field.is_nested
-            && !inner.is_empty()
-            && inner.iter().chain([field]).all(|field| !field.key.raw().contains('.'))
-        {
-            candidates(inner, records, (&route, &(name + ".")), found);
-        } else {
-            let key_tokens = 2 + field.key.raw().len() / 6 + outer.0.len().min(1);
-            let gain =
-                (field.count * key_tokens) as isize - (2 * (records - field.count) + name.len() / 3 + 1) as isize;
-            found.push(Candidate { route, name, gain, identifies: field.identifies });
+fn collect(fields: &[Field<'_>], records: usize, outer: &Candidate, found: &mut Vec<Candidate>) {
+    for (position, field) in fields.iter().enumerate().filter(|(_, field)| field.is_shown()) {
+        let route = [&outer.route[..], &[position]].concat();
+        let mut candidate =
+            Candidate { route, name: [&outer.name, field.key.unquoted()].concat(), ..Candidate::default() };
+        let inner = field.inner().filter(|_| field.nesting != Nesting::Items).map_or(&[][..], Shape::fields);
+        // A key with a dot in it would read like a path.
+        if !inner.is_empty() && inner.iter().chain([field]).all(|field| !field.key.raw().contains(['.', '['])) {
+            candidate.name += if field.nesting == Nesting::OneItem { "[0]." } else { "." };
+            collect(inner, records, &candidate, found);
+            continue;
         }
+        let key_tokens = 2 + field.key.raw().len() / 6 + usize::from(!outer.route.is_empty());
+        let cost = 2 * records.saturating_sub(field.count) + candidate.name.len() / 3 + 1;
+        candidate.gain = (field.count * key_tokens) as isize - cost as isize;
+        let weight: usize = match field.salience {
+            Salience::Identity | Salience::Substance => 8,
+            Salience::Circumstance => 6,
+            Salience::Plain => 3,
+            Salience::Numbered => 1,
+        };
+        candidate.rank = candidate.gain + (field.count * (2 * weight).saturating_sub(2 * outer.route.len())) as isize;
+        found.push(candidate);
     }
-}
-
-fn shows_anything(field: &Field<'_>) -> bool {
-    let inner = field.shape.fields();
-    matches!(field.fate, Fate::Shown)
-        && field.count > 0
-        && (!field.is_nested || inner.is_empty() || inner.iter().any(shows_anything))
 }
 
 /// Gives the fields of `records` their cells, unless the records have too little in common for a table.
 pub(super) fn lay_out(records: &mut Shape<'_>, count: usize) -> Option<Table> {
     let mut all = Vec::new();
-    candidates(records.fields(), count, (&[], ""), &mut all);
-    // A key with a dot in it may read like the path of a nested field.
+    collect(records.fields(), count, &Candidate::default(), &mut all);
     let is_ambiguous = |candidate: &Candidate| {
-        candidate.route.len() == 1 && candidate.name.contains('.') && {
-            candidate.name == REST || all.iter().any(|other| other.route.len() > 1 && other.name == candidate.name)
-        }
+        let is_taken = |other: &Candidate| other.route.len() > 1 && other.name == candidate.name;
+        candidate.route.len() == 1
+            && candidate.name.contains('.')
+            && (candidate.name == REST || all.iter().any(is_taken))
     };
-    let mut chosen: Vec<_> = all.iter().filter(|candidate| candidate.gain > 0 && !is_ambiguous(candidate)).collect();
-    let has_rest = chosen.len() < all.len()
-        && (all.len() > MOST_COLUMNS || all.len() - chosen.len() > 1 || all.iter().any(is_ambiguous))
-        || all.len() > MOST_COLUMNS;
+    let mut chosen: Vec<_> = all.iter().collect();
+    // A last column of leftovers costs each row about as much as two sparse columns do.
+    let sparse = all.iter().filter(|candidate| candidate.gain < -(count as isize)).count();
+    let has_rest = all.len() > MOST_COLUMNS || sparse > 2 || all.iter().any(is_ambiguous);
     if has_rest {
-        chosen.sort_by_key(|candidate| (!candidate.identifies, -candidate.gain));
+        chosen.retain(|candidate| candidate.gain > -(count as isize) / 2 && !is_ambiguous(candidate));
+        chosen.sort_by_key(|candidate| Reverse(candidate.rank));
         chosen.truncate(MOST_COLUMNS - 1);
         chosen.sort_by_key(|candidate| &candidate.route);
-    } else {
-        chosen = all.iter().collect();
     }
     let gain: isize = chosen.iter().map(|candidate| candidate.gain).sum();
     if chosen.len() < 2 || gain < (8 + count * usize::from(has_rest)) as isize {
         return None;
     }
     for (column, candidate) in chosen.iter().enumerate() {
+        let (last, steps) = candidate.route.split_last()?;
         let mut fields = records.fields_mut();
-        for (step, &position) in candidate.route.iter().enumerate() {
-            fields[position].cell = if step + 1 == candidate.route.len() { Cell::Column(column) } else { Cell::Split };
-            fields = fields[position].shape.fields_mut();
+        for &position in steps {
+            fields[position].cell = Cell::Split;
+            fields = fields[position].inner_mut()?.fields_mut();
         }
+        fields[*last].cell = Cell::Column(column);
     }
     let names: Vec<_> =
         chosen.iter().map(|candidate| candidate.name.as_str()).chain(has_rest.then_some(REST)).collect();

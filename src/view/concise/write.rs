@@ -6,11 +6,11 @@ use super::{
     clip::clip,
     columns::Positions,
     plan::Plan,
-    shape::{Cell, Fate, Field, List, ObjectShape, Shape, Table},
+    shape::{Cell, Fate, Field, List, Nesting, ObjectShape, Shape, Table},
 };
 use crate::{
-    json::{Kind, Node},
-    view::{Budget, Draft, Mark, Marker, Omitted, Role, Size},
+    json::{Kind, Node, push_plainly},
+    view::{Budget, Draft, Mark, Marker, Omitted, Role, Size, draft::role_at},
 };
 
 /// A header costs about as much as the keys of two records.
@@ -52,27 +52,38 @@ impl Writer<'_> {
         match (node.kind(), &shape.list) {
             (Kind::Object, _) => self.object(node, shape, false),
             (Kind::Array, Some(list)) => self.list(node, list),
-            (Kind::String, _)
-                if let Some((kept, left_out)) =
-                    shape.clip.filter(|_| self.may_clip).and_then(|bytes| clip(node.unquoted(), bytes)) =>
-            {
-                self.marked(kept, Marker::new(node, left_out));
-            }
+            (Kind::String, _) => self.string(node, shape),
             _ => self.out.copy(node, self.marks),
         }
+    }
+
+    #[inline]
+    fn string(&mut self, node: Node<'_>, shape: &Shape<'_>) {
+        let inside = node.unquoted();
+        if let Some((kept, left_out)) = shape.clip.filter(|_| self.may_clip).and_then(|bytes| clip(inside, bytes)) {
+            return self.marked(kept, Marker::new(node, left_out));
+        }
+        if let Some(role) = role_at(self.marks, node.start()) {
+            self.out.mark(role);
+        }
+        push_plainly(&mut self.out.text, node.raw());
     }
 
     fn marked(&mut self, kept: &str, marker: Marker) {
         self.omitted.clipped = true;
         self.out.mark(Role::Clipped(marker));
-        let _ = write!(self.out.text, "\"{kept}…{marker}\"");
+        self.out.text.push('"');
+        push_plainly(&mut self.out.text, kept);
+        let _ = write!(self.out.text, "…{marker}\"");
     }
 
     /// `is_rest` leaves out the fields that have a column.
     fn object(&mut self, object: Node<'_>, shape: &Shape<'_>, is_rest: bool) {
+        // The keys of a map are data even without values.
+        let is_map = matches!(shape.object, ObjectShape::Map(_));
         self.out.text.push('{');
         for (key, value) in object.members() {
-            if value.is_blank() && (value.kind() != Kind::Object || !matches!(shape.object, ObjectShape::Map(_))) {
+            if value.is_blank() && !is_map {
                 self.omitted.blanks = true;
                 continue;
             }
@@ -84,7 +95,7 @@ impl Writer<'_> {
                 ObjectShape::Fields(fields) => {
                     let field = &fields[self.positions.of(key)];
                     if self.shows(field) && !(is_rest && matches!(field.cell, Cell::Column(_))) {
-                        self.member(key, value, &field.shape, is_rest && field.cell == Cell::Split);
+                        self.member(key, value, field, is_rest && field.cell == Cell::Split);
                     }
                 }
             }
@@ -94,31 +105,32 @@ impl Writer<'_> {
 
     #[inline]
     fn shows(&self, field: &Field<'_>) -> bool {
-        matches!(field.fate, Fate::Shown) || self.shows_common && matches!(field.fate, Fate::Common(_))
+        matches!(field.fate, Fate::Shown) || self.shows_common && field.is_shared()
     }
 
     /// Writes nothing for an object that has nothing left.
     #[inline]
-    fn member(&mut self, key: Node<'_>, value: Node<'_>, shape: &Shape<'_>, is_rest: bool) {
+    fn member(&mut self, key: Node<'_>, value: Node<'_>, field: &Field<'_>, is_rest: bool) {
         let length = self.out.text.len();
         self.out.begin(Some(key), self.marks);
-        if value.kind() != Kind::Object {
-            return self.value(value, shape);
+        if value.kind() != Kind::Object && !is_rest {
+            return self.value(value, &field.shape);
         }
+        let (open, close) = if value.kind() == Kind::Array { ("[", "]") } else { ("", "") };
+        let (object, shape) = field.unwrapped(value);
+        self.out.text.push_str(open);
         let start = self.out.text.len();
-        self.object(value, shape, is_rest);
-        if self.out.text.len() == start + "{}".len() {
-            self.out.rewind(length);
-        }
+        self.object(object, shape, is_rest);
+        if self.out.text.len() == start + "{}".len() { self.out.rewind(length) } else { self.out.text.push_str(close) }
     }
 
     fn list(&mut self, array: Node<'_>, list: &List<'_>) {
         let is_long = |cap: &usize| self.may_clip && array.entries().nth(cap + LEAST_CAPPED).is_some();
-        let shown = list.cap.filter(is_long);
+        let shown = list.cap.filter(is_long).map(|cap| if array.len() > 5 * cap { cap / 2 } else { cap });
         let has_rows =
             shown.is_none() && self.tables < 2 && !self.shows_common && array.entries().nth(FEWEST_ROWS - 1).is_some();
         let table = list.table.as_ref().filter(|_| has_rows);
-        let states_common = list.states_common && has_common(&list.items);
+        let states_common = list.states_common && list.items.has_common();
         let start = self.out.text.len();
         for table in table.map(Some).into_iter().chain(states_common.then_some(None)) {
             if self.table(array, list, table, states_common) {
@@ -221,7 +233,10 @@ impl Writer<'_> {
             match field.cell {
                 _ if value.is_blank() => self.omitted.blanks = true,
                 Cell::Column(column) => cells[column] = Some((value, &field.shape)),
-                Cell::Split => self.gather(value, &field.shape, cells),
+                Cell::Split => {
+                    let (object, shape) = field.unwrapped(value);
+                    self.gather(object, shape, cells);
+                }
                 Cell::Rest => {}
             }
         }
@@ -231,25 +246,21 @@ impl Writer<'_> {
     fn common(&mut self, fields: &[Field<'_>]) {
         self.out.text.push('{');
         for field in fields {
-            if let Fate::Common(value) = field.fate {
-                self.member(field.key, value, &field.shape, false);
-                continue;
-            }
-            let items = field.shape.list.as_ref().map(|list| (&list.items, "[*]"));
-            for (inner, suffix) in [(&field.shape, "")].into_iter().chain(items).filter(|(inner, _)| has_common(inner))
-            {
-                self.out.separate();
-                self.out.text.extend(["\"", field.key.unquoted(), suffix, "\":"]);
-                self.common(inner.fields());
+            match (field.fate, field.inner().filter(|inner| inner.has_common())) {
+                (Fate::Common(value), _) => self.member(field.key, value, field, false),
+                (Fate::Pattern(pattern), _) => {
+                    self.out.begin(Some(field.key), self.marks);
+                    let _ = write!(self.out.text, "{pattern}");
+                }
+                (Fate::Shown, Some(inner)) => {
+                    self.out.separate();
+                    let suffix = if field.nesting == Nesting::Object { "" } else { "[*]" };
+                    self.out.text.extend(["\"", field.key.unquoted(), suffix, "\":"]);
+                    self.common(inner.fields());
+                }
+                _ => {}
             }
         }
         self.out.text.push('}');
     }
-}
-
-fn has_common(shape: &Shape<'_>) -> bool {
-    shape.fields().iter().any(|field| {
-        let in_items = || field.shape.list.as_ref().is_some_and(|list| has_common(&list.items));
-        matches!(field.fate, Fate::Common(_)) || has_common(&field.shape) || in_items()
-    })
 }

@@ -71,9 +71,10 @@ impl Extent {
 
         let percent = share(start, end.min(length), length);
         let (full, brief) = match (&lists[..], ends_in) {
-            ([(name, _)], Some(list)) if is_whole => {
+            ([(name, _)], Some(list)) if is_whole && list.len() > 1 && list.span().len() * 4 >= length * 3 => {
                 (format!("all {} of {name}", list.len()), format!("all {}", list.len()))
             }
+            _ if is_whole => (percent.clone(), percent),
             ([(name, range)], Some(list)) if list.span().len() * 2 >= length => {
                 (format!("{name} {range}"), range.clone())
             }

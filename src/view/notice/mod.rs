@@ -185,7 +185,7 @@ fn describe(omitted: &Omitted, named: usize) -> Option<String> {
     hidden.extend(omitted.blanks.then(|| "nulls and empties".to_owned()));
     let clauses = [
         (!hidden.is_empty()).then(|| format!("hid {}", hidden.join(", "))),
-        omitted.clipped.then(|| "clipped at …[+".to_owned()),
+        omitted.clipped.then(|| "clipped long values".to_owned()),
         omitted.common.then(|| "`common` applies to every record".to_owned()).filter(|_| named > 0),
         omitted.folded.then(|| "folded colour codes, redraws and repeated lines".to_owned()),
         omitted.digested.then(|| "reduced to its cause".to_owned()),

@@ -21,9 +21,9 @@ pub(crate) fn printable(text: &str, most: usize) -> String {
     kept
 }
 
-/// A single plain word as it is, and anything else clipped and in quotes.
+/// A plain or dotted name as it is, and anything else clipped and in quotes.
 pub(crate) fn quote(text: &str, most: usize) -> String {
-    let is_word =
-        (1..=most).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let is_word = (1..=most).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
     if is_word { text.to_owned() } else { quoted(&printable(text, most)) }
 }
