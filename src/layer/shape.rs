@@ -92,6 +92,17 @@ impl ShapeLayer {
             .collect()
     }
 
+    /// Keeps a short note in the store, where every replica finds it. A failure is logged.
+    #[cfg(feature = "rmcp")]
+    pub(crate) async fn remember(&self, caller: &Caller, key: String, note: String) {
+        drop(self.pagination.library.remember(caller, vec![(key, note)]).await);
+    }
+
+    #[cfg(feature = "rmcp")]
+    pub(crate) async fn recall(&self, caller: &Caller, key: String) -> Option<String> {
+        self.pagination.library.recall(caller, &[key]).await.ok()?.pop()?
+    }
+
     /// One of the server's tools as the model should see it, or `None` if it is hidden.
     pub(crate) fn advertise_one(&self, tool: Tool) -> Option<Tool> {
         // Format widens the output schema just as Budget and Enrich would.

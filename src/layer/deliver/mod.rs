@@ -61,7 +61,7 @@ impl Delivery {
             (whole, short, result, recipe)
         })
         .await;
-        let id = EntryId::random();
+        let id = self.call.entry_id.or_else(EntryId::random);
         let short = short.map(|view| Arc::new(Entry { origin: id, ..whole.with_view(view) }));
         let whole = Arc::new(Entry { is_enveloped: whole.is_enveloped && short.is_none(), ..whole });
         let entry = short.as_ref().unwrap_or(&whole);
@@ -113,7 +113,8 @@ impl Delivery {
     /// The data of the page at `from`, and whether a lookup of its names failed.
     async fn sheet(&self, entry: &Arc<Entry>, recipe: &Recipe, from: Position) -> (Sheet, bool) {
         let enveloped = entry.is_enveloped && from == Position::default();
-        let style = Style { budget: recipe.budget.clone(), rendering: recipe.rendering(), legend: None, enveloped };
+        let (budget, respelled) = (recipe.budget.clone(), self.call.is_respelled);
+        let style = Style { budget, rendering: recipe.rendering(), legend: None, enveloped, respelled };
         let is_long = entry.text_bytes().min(recipe.budget.limit.bytes) > limits::INLINE_BYTES;
         let (parts, plain) = (entry.clone(), style.clone());
         let sheet = offload(is_long, move || Sheet::new(&parts.view.parts, from, &plain)).await;

@@ -43,11 +43,11 @@ impl Library {
         attempt(|| self.store.get(caller, id)).await
     }
 
-    pub(super) async fn remember(&self, caller: &Caller, notes: Vec<(String, String)>) -> Result<(), Down> {
+    pub(in crate::layer) async fn remember(&self, caller: &Caller, notes: Vec<(String, String)>) -> Result<(), Down> {
         if notes.is_empty() { Ok(()) } else { attempt(|| self.store.remember(caller, notes)).await }
     }
 
-    pub(super) async fn recall(&self, caller: &Caller, keys: &[String]) -> Result<Vec<Option<String>>, Down> {
+    pub(in crate::layer) async fn recall(&self, caller: &Caller, keys: &[String]) -> Result<Vec<Option<String>>, Down> {
         if keys.is_empty() { Ok(Vec::new()) } else { attempt(|| self.store.recall(caller, keys)).await }
     }
 

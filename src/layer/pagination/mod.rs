@@ -70,7 +70,7 @@ where
 #[derive(Clone, Debug)]
 pub struct PaginationLayer {
     config: Config,
-    library: Library,
+    pub(super) library: Library,
 }
 
 impl PaginationLayer {

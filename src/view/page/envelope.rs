@@ -2,7 +2,13 @@
 //!
 //! It is measured in two halves that meet after the word `parts`, where no token can reach across.
 
-use crate::{Tokenizer, json::quoted, view::Size};
+use std::collections::HashSet;
+
+use crate::{
+    Tokenizer,
+    json::{Document, quoted},
+    view::Size,
+};
 
 /// Costs as much as any cursor, since digits cost the same whichever they are.
 pub(crate) const LONGEST_CURSOR: &str = "c000000000000000000000000000000000000000-000000000000000";
@@ -16,9 +22,26 @@ pub(crate) fn head(notice: &str, next_cursor: Option<&str>) -> String {
 }
 
 /// Each text comes with whether it is JSON.
-pub(super) fn tail<'a>(texts: impl Iterator<Item = (&'a str, bool)>) -> String {
-    let parts: Vec<_> = texts.map(|(text, is_json)| if is_json { text.to_owned() } else { quoted(text) }).collect();
-    format!(r#"":[{}]}}"#, parts.join(","))
+pub(super) fn tail<'a>(texts: impl Iterator<Item = (&'a str, bool)>, respelled: bool) -> String {
+    let as_value = |json: &str| if respelled { through_value(json) } else { Some(json.to_owned()) };
+    let part =
+        |(text, is_json): (&str, bool)| is_json.then(|| as_value(text)).flatten().unwrap_or_else(|| quoted(text));
+    format!(r#"":[{}]}}"#, texts.map(part).collect::<Vec<_>>().join(","))
+}
+
+/// `json` as a `Value` spells it, or `None` if that would lose something, such as a duplicate key or an id's digits.
+fn through_value(json: &str) -> Option<String> {
+    fn long_integers(json: &str) -> impl Iterator<Item = &str> {
+        let numbers = json.split(|character: char| !character.is_ascii_digit() && character != '.');
+        numbers.filter(|number| number.len() >= 19 && !number.contains('.'))
+    }
+    let respelled = serde_json::from_str::<serde_json::Value>(json).ok()?.to_string();
+    let is_same = || {
+        let kept: HashSet<_> = long_integers(&respelled).collect();
+        let (before, after) = (Document::parse(json)?, Document::parse(&*respelled)?);
+        Some(long_integers(json).all(|integer| kept.contains(integer)) && before.root().same_value(after.root()))
+    };
+    (respelled == json || is_same()?).then_some(respelled)
 }
 
 /// What the head takes beside the notice's own room.

@@ -17,6 +17,8 @@ pub(crate) struct Style {
     pub(crate) legend: Option<Arc<Legend>>,
     /// Whether the page must also fit as an envelope.
     pub(crate) enveloped: bool,
+    /// Whether the envelope is spelled as `serde_json::Value` spells it.
+    pub(crate) respelled: bool,
 }
 
 /// The data of one page.
@@ -29,6 +31,7 @@ pub(crate) struct Sheet {
     dressed: Vec<Option<(String, bool)>>,
     /// The room that the undressed pieces were cut for.
     room: Size,
+    respelled: bool,
 }
 
 impl Sheet {
@@ -41,7 +44,7 @@ impl Sheet {
         let plain = Style { rendering: Rendering::Json, legend: None, ..style.clone() };
         Self::fit(parts, from, room, style, style.rendering != Rendering::Json)
             .or_else(|| Self::fit(parts, from, room, &plain, false))
-            .unwrap_or_else(|| Self::overfull(parts, from, &style.budget))
+            .unwrap_or_else(|| Self::overfull(parts, from, style))
     }
 
     /// The same page with names, less what they push out. It stays as it is if they leave room for nothing.
@@ -58,7 +61,7 @@ impl Sheet {
             let used: Size = pieces.iter().map(|piece| piece.size).sum();
             let dressed =
                 pieces.iter().zip(&parts[from.part..]).map(|(piece, part)| dress(piece, part, style)).collect();
-            let sheet = Self { from, next, pieces, dressed, room };
+            let sheet = Self { from, next, pieces, dressed, room, respelled: style.respelled };
             let share = sheet.share_taken(parts, style);
             if share <= 1.0 {
                 if !may_grow || next.is_none() || share >= WELL_FILLED {
@@ -77,11 +80,12 @@ impl Sheet {
     }
 
     /// Only a custom tokenizer can make a single character overflow a page. The cursor must advance all the same.
-    fn overfull(parts: &[Part], from: Position, budget: &Budget) -> Self {
+    fn overfull(parts: &[Part], from: Position, style: &Style) -> Self {
+        let budget = &style.budget;
         let rooms = std::iter::successors(Some(budget.room()), |room| Some(room.scaled(2.0)));
         let found = rooms.take(32).find_map(|room| cut(parts, from, room, &budget.tokenizer));
         let (pieces, next) = found.unwrap_or_default();
-        Self { from, next, dressed: vec![None; pieces.len()], pieces, room: budget.room() }
+        Self { from, next, dressed: vec![None; pieces.len()], pieces, room: budget.room(), respelled: style.respelled }
     }
 
     /// How much of its room the larger copy of the page takes.
@@ -100,10 +104,11 @@ impl Sheet {
 
     pub(crate) fn envelope_tail(&self, parts: &[Part]) -> String {
         let pieces = self.pieces.iter().zip(&self.dressed).zip(&parts[self.from.part..]);
-        envelope::tail(pieces.map(|((piece, dressed), part)| match dressed {
+        let texts = pieces.map(|((piece, dressed), part)| match dressed {
             Some((text, is_json)) => (text.as_str(), *is_json),
             None => (piece.draft.text.as_str(), part.document.is_some()),
-        }))
+        });
+        envelope::tail(texts, self.respelled)
     }
 
     /// The part and the offset at which the page ends.
