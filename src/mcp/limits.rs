@@ -1,0 +1,30 @@
+//! The limits that `docs/proxy.md` states.
+
+use std::{num::NonZeroUsize, time::Duration};
+
+/// Holds a result of 256 MB that is escaped, and repeated as structured content.
+pub(super) const MESSAGE_BYTES: usize = 1 << 30;
+
+/// A client may await this many replies at once.
+pub(super) const REQUESTS_IN_FLIGHT: usize = 1_024;
+
+/// How long a call waits for the list of tools, and through how many pages that is followed.
+pub(super) const LIST_DEADLINE: Duration = Duration::from_secs(10);
+pub(super) const LIST_PAGES: usize = 1_000;
+
+/// A list is fetched again at this age, since a stateless server has no way to say that it changed.
+pub(super) const LIST_LIFETIME: Duration = Duration::from_secs(5 * 60);
+
+/// This many distinct definitions are shared between the callers that were listed them.
+pub(super) const SHARED_TOOLS: NonZeroUsize = NonZeroUsize::new(4_096).unwrap();
+
+/// The memory for calls whose results come later, or more than once, and what each takes beside its text.
+pub(super) const DEFERRED_BYTES: usize = 8 << 20;
+pub(super) const DEFERRED_OVERHEAD: usize = 2 << 10;
+
+/// After the client's input ends: how long the server has to reply, and then to end its output.
+pub(super) const LAST_REPLIES: Duration = Duration::from_secs(5);
+pub(super) const LAST_OUTPUT: Duration = Duration::from_secs(2);
+
+/// A longer array is not taken for a batch.
+pub(super) const BATCH_MESSAGES: usize = 16 * REQUESTS_IN_FLIGHT;

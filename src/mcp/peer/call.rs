@@ -1,0 +1,192 @@
+//! `tools/call`: runs the layers around a handler that is split in two, the request and the reply.
+
+use std::{
+    panic::AssertUnwindSafe,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use futures_util::{FutureExt, future::BoxFuture};
+use serde_json::Value;
+use tokio::sync::oneshot;
+use tower::{Layer, ServiceExt, service_fn};
+
+use super::{Finish, Link, Peer, Step, inherited_params, tools::SERVER_KEY};
+use crate::{
+    Catalog, ToolCall, ToolResult,
+    json::{Kind, Node, Object, quoted},
+    layer::offload,
+    limits::INLINE_BYTES,
+    mcp::{
+        message::{self, INTERNAL_ERROR, INVALID_PARAMS, Id, Message, VERSION_KEY},
+        result,
+    },
+};
+
+const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+
+/// The server's reply is not a tool's result, and goes to the client as it is.
+struct NoResult;
+
+/// A call that has passed inward through the layers, which now wait for its result.
+pub(super) struct Running {
+    /// Gives `None` if there was no result, or if a layer panicked.
+    layers: BoxFuture<'static, Option<ToolResult>>,
+    result: oneshot::Sender<ToolResult>,
+}
+
+impl Running {
+    async fn finish(self, result: Option<ToolResult>) -> Option<ToolResult> {
+        let Self { layers, result: sender } = self;
+        match result {
+            Some(result) => _ = sender.send(result),
+            None => drop(sender),
+        }
+        layers.await
+    }
+
+    /// The replacement for the result that `find` finds in `message`, if the layers change it.
+    pub(super) async fn shape(self, message: &Message, find: fn(&Message) -> Option<Node<'_>>) -> Option<String> {
+        let shaped = self.finish(read(message, find).await).await?;
+        shaped.original().is_some().then(|| result::write(&shaped, find(message)).to_string())
+    }
+}
+
+async fn read(message: &Message, find: fn(&Message) -> Option<Node<'_>>) -> Option<ToolResult> {
+    let message = message.clone();
+    offload(message.bytes() > INLINE_BYTES, move || result::read(find(&message)?)).await
+}
+
+/// The innermost service. It hands the client's own call to the transport, and makes lookups itself.
+struct Handler {
+    request: Message,
+    link: Arc<dyn Link>,
+    catalog: Catalog,
+    transport: Mutex<Option<(oneshot::Sender<ToolCall>, oneshot::Receiver<ToolResult>)>>,
+}
+
+impl Handler {
+    async fn handle(self: Arc<Self>, call: ToolCall) -> Result<ToolResult, NoResult> {
+        if call.is_lookup() {
+            return self.look_up(&call).boxed().await.ok_or(NoResult);
+        }
+        let (forward, result) = self.transport.lock().unwrap_or_else(PoisonError::into_inner).take().ok_or(NoResult)?;
+        _ = forward.send(call);
+        result.await.map_err(|_| NoResult)
+    }
+
+    async fn look_up(&self, call: &ToolCall) -> Option<ToolResult> {
+        let mut params = inherited_params(&self.request).with("name", quoted(call.name()));
+        if !call.arguments().is_null() {
+            params = params.with("arguments", call.arguments().to_string());
+        }
+        let reply = self.link.ask("tools/call", params.to_string(), self.catalog.get(call.name())).await?;
+        read(&reply, |reply| reply.get("result")).await
+    }
+}
+
+impl Peer {
+    pub(super) async fn call(self: &Arc<Self>, id: &Id, request: &Message, link: &Arc<dyn Link>) -> Step {
+        let Some(name) = request.param("name").and_then(Node::as_str) else { return Step::UNTOUCHED };
+        self.know_tools(request, &**link).await;
+        let catalog = self.listing.catalog.clone();
+        let arguments = request.param("arguments").map(Node::to_value).unwrap_or_default();
+        let mut asked =
+            ToolCall::new(name, arguments).with_caller(self.scope.caller.clone()).with_catalog(catalog.clone());
+        link.describe(asked.extensions_mut());
+
+        let ((forward, forwarded), (result, awaited)) = (oneshot::channel(), oneshot::channel());
+        let transport = Mutex::new(Some((forward, awaited)));
+        let handler = Arc::new(Handler { request: request.clone(), link: link.clone(), catalog, transport });
+        let service = self.shared.layer.layer(service_fn(move |call| handler.clone().handle(call)));
+        let layers = AssertUnwindSafe(service.oneshot(asked.clone())).catch_unwind();
+        let mut layers = layers.map(|outcome| outcome.ok()?.ok()).boxed();
+        let sent = tokio::select! {
+            biased;
+            answer = &mut layers => return Step::Answer(match answer {
+                Some(answer) => self.answer(id, request, &answer),
+                None => message::failure(Some(id), INTERNAL_ERROR, "the call failed before it reached the server"),
+            }),
+            Ok(sent) = forwarded => sent,
+        };
+
+        let replacement = rewritten(request, &asked, &sent);
+        let (peer, id, request, running) = (self.clone(), id.clone(), request.clone(), Running { layers, result });
+        let finish = Finish::new(async move |reply| {
+            if let Some(task) = super::tasks::started(&reply) {
+                peer.defer(task, running, request.bytes());
+                None
+            } else if let Some(error) = peer.argument_error(&request, &sent, &reply) {
+                Some(peer.answer(&id, &request, &running.finish(Some(error)).await?))
+            } else {
+                Some(reply.with("result", running.shape(&reply, |reply| reply.get("result")).await?))
+            }
+        });
+        Step::Forward { replacement, finish: Some(finish) }
+    }
+
+    /// A reply of our own, in the revision of the request.
+    fn answer(&self, id: &Id, request: &Message, answer: &ToolResult) -> String {
+        let modern = request.meta(VERSION_KEY).and_then(|_| {
+            let meta = self.listing.server_info().map(|info| Object::default().with(SERVER_KEY, info));
+            let frame = Object::default().with("resultType", r#""complete""#);
+            Message::parse(meta.into_iter().fold(frame, |frame, meta| frame.with("_meta", meta)).to_string())
+        });
+        message::success(id, result::write(answer, modern.as_ref().map(Message::root)))
+    }
+
+    /// A complaint about a known tool's arguments, as a result: a client need not show the model a protocol error.
+    fn argument_error(&self, request: &Message, sent: &ToolCall, reply: &Message) -> Option<ToolResult> {
+        let error = reply.get("error")?;
+        error.get("code").filter(|code| code.raw().parse() == Ok(INVALID_PARAMS))?;
+        let tool = self.listing.catalog.get(sent.name())?;
+        let is_shaped = self.shared.layer.config().find(sent.name(), |tool| tool.shape).unwrap_or(!tool.feeds_widget());
+        // The same code is for faults in the rest of the parameters, which the client has to mend.
+        let has_more = ["task", "requestState", "inputResponses"].into_iter().any(|name| request.param(name).is_some());
+        let lacks_meta = request.meta(VERSION_KEY).is_some() != request.meta(CAPABILITIES_KEY).is_some();
+        let names_meta = error.raw().contains("io.modelcontextprotocol")
+            || error.raw().split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == "_meta");
+        if !is_shaped || has_more || lacks_meta || names_meta {
+            return None;
+        }
+        let text = |part: Node<'_>| part.as_str().map_or_else(|| part.minified(), String::from);
+        let parts = ["message", "data"].into_iter().filter_map(|name| error.get(name)).filter(|part| !part.is_blank());
+        Some(ToolResult::error(parts.map(text).collect::<Vec<_>>().join("\n")))
+    }
+}
+
+/// The request that makes the call `sent`, unless that is the one that the client `asked` for.
+fn rewritten(request: &Message, asked: &ToolCall, sent: &ToolCall) -> Option<String> {
+    let (is_renamed, is_edited) = (asked.name() != sent.name(), !same(asked.arguments(), sent.arguments()));
+    (is_renamed || is_edited).then(|| {
+        let mut params = Object::of(request.get("params")).with("name", quoted(sent.name()));
+        if let Some(spelled) = request.param("arguments") {
+            params = params.with("arguments", respelled(spelled, asked.arguments(), sent.arguments()));
+        }
+        request.with("params", params)
+    })
+}
+
+fn same(old: &Value, new: &Value) -> bool {
+    std::ptr::eq(old, new) || old == new
+}
+
+/// `new` as JSON, in which all that it has in common with `old` is as the client `spelled` it.
+fn respelled(spelled: Node<'_>, old: &Value, new: &Value) -> String {
+    match (old, new) {
+        _ if same(old, new) => spelled.raw().to_owned(),
+        (Value::Object(old), Value::Object(new)) if spelled.kind() == Kind::Object => {
+            let kept = spelled.members().filter_map(|(key, value)| {
+                let name = key.as_str()?;
+                Some(format!("{}:{}", key.raw(), respelled(value, old.get(&*name)?, new.get(&*name)?)))
+            });
+            let added = new.iter().filter(|(name, _)| !old.contains_key(*name));
+            let members: Vec<_> = kept.chain(added.map(|(name, value)| format!("{}:{value}", quoted(name)))).collect();
+            format!("{{{}}}", members.join(","))
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() && spelled.kind() == Kind::Array => {
+            let items = spelled.values().zip(old).zip(new).map(|((item, old), new)| respelled(item, old, new));
+            format!("[{}]", items.collect::<Vec<_>>().join(","))
+        }
+        _ => new.to_string(),
+    }
+}

@@ -1,0 +1,124 @@
+//! The handling of messages that both transports share.
+//!
+//! It does no I/O of its own. A transport gives each request to [`Peer::begin`], sends on what that returns, and gives
+//! the reply to the [`Finish`] that came with it, on whichever line, body or stream the reply arrives.
+
+mod call;
+mod deferred;
+mod tasks;
+mod tools;
+
+use std::{fmt, future::Future, sync::Arc};
+
+pub(super) use deferred::{Deferrals, Deferred};
+use futures_util::{FutureExt, future::BoxFuture};
+use http::Extensions;
+
+use self::tools::{Definitions, Listing};
+use super::message::{Id, Message};
+use crate::{Caller, ShapeLayer, Tool, json::Object};
+
+/// Reaches the server as the client does, for requests of our own.
+pub(super) trait Link: Send + Sync + 'static {
+    /// The reply, if one comes. `tool` defines the tool that the request calls, if any.
+    fn ask(&self, method: &'static str, params: String, tool: Option<Tool>) -> BoxFuture<'_, Option<Message>>;
+
+    /// What hooks and resolvers get to know about the client's request.
+    fn describe(&self, _extensions: &mut Extensions) {}
+}
+
+/// What to do with a client's request.
+pub(super) enum Step {
+    /// Reply with this. The server never sees the request.
+    Answer(String),
+    /// Send the request on, or its `replacement`.
+    Forward { replacement: Option<String>, finish: Option<Finish> },
+}
+
+impl Step {
+    const UNTOUCHED: Self = Self::Forward { replacement: None, finish: None };
+
+    fn watched(finish: Finish) -> Self {
+        Self::Forward { replacement: None, finish: Some(finish) }
+    }
+}
+
+/// The rest of a request's handling. It turns the reply into its replacement, or into `None` to leave it as it is.
+pub(super) struct Finish(Box<dyn FnOnce(Message) -> BoxFuture<'static, Option<String>> + Send>);
+
+impl Finish {
+    fn new<F: Future<Output = Option<String>> + Send + 'static>(
+        rest: impl FnOnce(Message) -> F + Send + 'static,
+    ) -> Self {
+        Self(Box::new(|reply| rest(reply).boxed()))
+    }
+
+    pub(super) fn run(self, reply: Message) -> BoxFuture<'static, Option<String>> {
+        self.0(reply)
+    }
+}
+
+/// What all the peers of one transport share.
+pub(super) struct Shared {
+    layer: ShapeLayer,
+    definitions: Definitions,
+    tasks: Deferrals,
+}
+
+impl Shared {
+    pub(super) fn new(layer: ShapeLayer) -> Arc<Self> {
+        Arc::new(Self { layer, definitions: Definitions::default(), tasks: Deferrals::default() })
+    }
+}
+
+impl fmt::Debug for Shared {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.layer.fmt(formatter)
+    }
+}
+
+/// Within this, a server's tools are the same and the ids of its tasks are unique.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Scope {
+    pub(super) caller: Caller,
+    /// A digest of whatever else tells one conversation from another, such as the path and the session.
+    pub(super) channel: [u8; 32],
+}
+
+/// One caller's dealings with one server.
+pub(super) struct Peer {
+    shared: Arc<Shared>,
+    scope: Scope,
+    listing: Listing,
+}
+
+impl Peer {
+    pub(super) fn new(shared: Arc<Shared>, scope: Scope) -> Arc<Self> {
+        Arc::new(Self { shared, scope, listing: Listing::default() })
+    }
+
+    pub(super) async fn begin(self: &Arc<Self>, id: &Id, request: &Message, link: &Arc<dyn Link>) -> Step {
+        match request.get("method").and_then(|method| method.as_str()).as_deref() {
+            Some("tools/call") => self.call(id, request, link).await,
+            Some("tools/list") => Step::watched(self.list(request.clone(), link.clone())),
+            Some("tasks/result" | "tasks/get") => self.poll_task(request).map_or(Step::UNTOUCHED, Step::watched),
+            _ => Step::UNTOUCHED,
+        }
+    }
+
+    /// Takes note of a server's message that is not a reply, and returns its handling if it may have to change.
+    pub(super) fn observe(self: &Arc<Self>, message: &Message) -> Option<Finish> {
+        if message.is("notifications/tools/list_changed") {
+            self.listing.invalidate();
+        }
+        message.is("notifications/tasks").then(|| self.announce_task(message)).flatten()
+    }
+}
+
+/// The parameters that a request of our own starts from: the client's `_meta`, less what belongs to its one request.
+fn inherited_params(request: &Message) -> Object<'_> {
+    const PRIVATE: [&str; 3] =
+        ["progressToken", "io.modelcontextprotocol/logLevel", "io.modelcontextprotocol/related-task"];
+    let meta = request.param("_meta").map(|meta| PRIVATE.into_iter().fold(Object::of(meta), Object::without));
+    meta.into_iter().fold(Object::default(), |params, meta| params.with("_meta", meta))
+}

@@ -1,0 +1,79 @@
+//! The server's input, and the requests of our own that go there.
+
+use std::{
+    collections::HashMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use futures_util::{FutureExt, future::BoxFuture};
+use tokio::sync::{mpsc, oneshot};
+
+use super::lines::{Outlet, line};
+use crate::{
+    Tool,
+    mcp::{
+        message::{self, Id, Message},
+        peer::Link,
+    },
+};
+
+type Waiting = HashMap<Id, oneshot::Sender<Message>>;
+
+pub(super) struct Server {
+    pub(super) input: Outlet,
+    /// `None` once the server's output has ended.
+    waiting: Mutex<Option<Waiting>>,
+    abandoned: mpsc::Sender<Id>,
+}
+
+impl Server {
+    /// The ids of the requests that we give up on are sent to `abandoned`.
+    pub(super) fn new(input: Outlet, abandoned: mpsc::Sender<Id>) -> Self {
+        Self { input, waiting: Mutex::new(Some(Waiting::new())), abandoned }
+    }
+
+    fn waiting(&self) -> MutexGuard<'_, Option<Waiting>> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Stops waiting for a reply, and returns the way to whoever did.
+    pub(super) fn take(&self, id: &Id) -> Option<oneshot::Sender<Message>> {
+        self.waiting().as_mut()?.remove(id)
+    }
+
+    pub(super) fn hang_up(&self) {
+        *self.waiting() = None;
+    }
+
+    pub(super) async fn cancel(&self, id: &Id) {
+        let notice = format!(r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{id}}}}}"#);
+        _ = self.input.send(line(notice)).await;
+    }
+}
+
+impl Link for Server {
+    fn ask(&self, method: &'static str, params: String, _: Option<Tool>) -> BoxFuture<'_, Option<Message>> {
+        async move {
+            let (asking, (sender, reply)) = (Asking { server: self, id: Id::own() }, oneshot::channel());
+            self.waiting().as_mut()?.insert(asking.id.clone(), sender);
+            self.input.send(line(message::request(&asking.id, method, params))).await.ok()?;
+            reply.await.ok()
+        }
+        .boxed()
+    }
+}
+
+/// Cancels a request that is dropped before its reply.
+struct Asking<'a> {
+    server: &'a Server,
+    id: Id,
+}
+
+impl Drop for Asking<'_> {
+    fn drop(&mut self) {
+        if self.server.take(&self.id).is_some() {
+            // The queue is full only if the server has stopped reading.
+            _ = self.server.abandoned.try_send(self.id.clone());
+        }
+    }
+}
