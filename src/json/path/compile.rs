@@ -9,6 +9,12 @@ pub(super) struct Segment {
     pub(super) selectors: Vec<Selector>,
 }
 
+impl Segment {
+    pub(super) fn is_singular(&self) -> bool {
+        !self.descends && matches!(self.selectors[..], [Selector::Name(_) | Selector::Index(_)])
+    }
+}
+
 pub(super) enum Selector {
     Name(String),
     Wildcard,
@@ -172,10 +178,7 @@ impl Compiler {
             },
             FnArg::Filter(_) => self.subpath(argument)?,
         };
-        let is_singular = |segment: &Segment| {
-            !segment.descends && matches!(segment.selectors[..], [Selector::Name(_) | Selector::Index(_)])
-        };
-        if !path.segments.iter().all(is_singular) {
+        if !path.segments.iter().all(Segment::is_singular) {
             return Err("length(), match() and search() take a path to one value, without * or `..`. To test each \
                         of several, nest a filter, as in [?@.labels[?search(@.name,'bug')]]"
                 .into());

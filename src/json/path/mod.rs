@@ -13,7 +13,10 @@ mod walk;
 
 use std::{fmt, ops::ControlFlow, str::FromStr, sync::Arc};
 
-use self::{compile::Segment, walk::Walk};
+use self::{
+    compile::{Segment, Selector},
+    walk::Walk,
+};
 use super::Node;
 
 const LONGEST_PATH: usize = 2_000;
@@ -60,7 +63,7 @@ impl JsonPath {
         root: Node<'a>,
         mut visit: impl FnMut(Node<'a>) -> ControlFlow<()>,
     ) -> Result<(), PathError> {
-        let walk = Walk::new(root, root.span().len().saturating_mul(STEPS_A_BYTE).saturating_add(STEPS));
+        let walk = Walk::bounded(root);
         let _ = walk.segments(&self.0.segments, root, &mut visit);
         if walk.is_exhausted() {
             return Err(PathError(
@@ -70,6 +73,29 @@ impl JsonPath {
             ));
         }
         Ok(())
+    }
+
+    /// Whether the path has only names and indices, and so leads to one value.
+    pub(crate) fn is_singular(&self) -> bool {
+        self.0.segments.iter().all(Segment::is_singular)
+    }
+
+    /// For a path without a match: the first value that it gets furthest to, and the name that it asks for there.
+    pub(crate) fn dead_end<'a>(&self, root: Node<'a>) -> (Node<'a>, Option<&str>) {
+        let (walk, segments) = (Walk::bounded(root), &self.0.segments);
+        let first_match = |length| {
+            let mut first = None;
+            let _ = walk.segments(&segments[..length], root, &mut |node| {
+                first = Some(node);
+                ControlFlow::Break(())
+            });
+            first.map(|node| (length, node))
+        };
+        let (length, node) = (1..segments.len()).map_while(first_match).last().unwrap_or((0, root));
+        match segments.get(length).map(|segment| &segment.selectors[..]) {
+            Some([Selector::Name(name), ..]) => (node, Some(name)),
+            _ => (node, None),
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use std::{
 };
 
 use super::{
+    STEPS, STEPS_A_BYTE,
     compile::{Operand, Segment, Selector, Subpath, Test},
     pattern::Pattern,
     value::Value,
@@ -38,6 +39,10 @@ struct Built {
 impl<'a> Walk<'a> {
     pub(super) fn new(root: Node<'a>, steps: usize) -> Self {
         Self { root, steps_left: Cell::new(steps), last_built: RefCell::new(None) }
+    }
+
+    pub(super) fn bounded(root: Node<'a>) -> Self {
+        Self::new(root, root.span().len().saturating_mul(STEPS_A_BYTE).saturating_add(STEPS))
     }
 
     pub(super) fn is_exhausted(&self) -> bool {

@@ -1,13 +1,49 @@
 //! The queries of `read_result`.
+//!
+//! Combined, they apply in the order `lines`, `select`, `search`, then `fields` or `count_by`. The one exception is
+//! `lines` of a string that `select` picks from JSON.
+
+mod arguments;
+mod count;
+mod dotted;
+mod fields;
+mod grep;
+mod needle;
+mod range;
+mod records;
+mod remark;
+mod search;
+mod source;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::Part;
+use self::{needle::Needle, range::LineRange, records::Records, source::Source};
+use super::{Draft, Part, Slot};
+use crate::JsonPath;
+
+/// The most bytes of `search`, `count_by` or one name in `fields`.
+const LONGEST_ARGUMENT: usize = 500;
+const MOST_FIELDS: usize = 64;
+/// An answer may be this many times as large as the result, and some more.
+const ANSWER_GROWTH: usize = 2;
+const ANSWER_BYTES: usize = 1 << 20;
+/// The matches of `select` can repeat and hold each other. In all, they may be this many times the answer's limit.
+const OVERLAP: usize = 8;
+
+const TOO_LARGE: &str = "The answer would be far larger than the result itself. Narrow the query: in `select`, name \
+                         the keys that lead to the values, as in $.items[*].id, and not `..*`; in `search`, give more \
+                         text.";
 
 /// What `select`, `fields`, `count_by`, `search` and `lines` ask for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Query {}
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Query {
+    select: Option<String>,
+    fields: Vec<String>,
+    count_by: Option<String>,
+    search: Option<String>,
+    lines: Option<LineRange>,
+}
 
 pub(super) struct Answer {
     pub(super) parts: Vec<Part>,
@@ -15,22 +51,79 @@ pub(super) struct Answer {
     pub(super) remark: Option<String>,
 }
 
-impl Query {
-    /// The schema of each argument, as the members of a JSON object.
-    pub(crate) const ARGUMENTS: &str = r#""select":{"type":"string"}"#;
-
-    /// `None` if the arguments of `read_result` hold no query. An error is for the model, and says what to do.
-    pub(crate) fn from_arguments(_arguments: &Value) -> Result<Option<Self>, String> {
-        Ok(None)
+impl Answer {
+    fn json(draft: Draft, remark: impl Into<Option<String>>) -> Self {
+        Self { parts: vec![Part::json(draft, Slot::PLAIN)], remark: remark.into() }
     }
 
+    /// An empty list, or whatever `brackets` enclose.
+    fn empty(brackets: &str, remark: String) -> Self {
+        Self::json(brackets.to_owned().into(), remark)
+    }
+}
+
+/// The most bytes that an answer may have.
+#[derive(Clone, Copy)]
+struct Room(usize);
+
+impl Room {
+    fn check(self, bytes: usize) -> Result<(), String> {
+        if bytes <= self.0 { Ok(()) } else { Err(TOO_LARGE.into()) }
+    }
+}
+
+impl Query {
     /// Whether the query names the values that it wants, which the concise view must then leave whole.
     pub(super) fn names_values(&self) -> bool {
-        true
+        self.needs_json()
+    }
+
+    fn needs_json(&self) -> bool {
+        self.select.is_some() || self.needs_records()
+    }
+
+    fn needs_records(&self) -> bool {
+        !self.fields.is_empty() || self.count_by.is_some()
     }
 
     /// Runs over the original parts, where each that is JSON has its document.
     pub(super) fn run(&self, parts: &[Part]) -> Result<Answer, String> {
-        Ok(Answer { parts: parts.to_vec(), remark: None })
+        let room = Room(parts.iter().map(|part| part.text.len()).sum::<usize>() * ANSWER_GROWTH + ANSWER_BYTES);
+        let path = self.select.as_deref().map(str::parse::<JsonPath>).transpose().map_err(records::unusable)?;
+        let needle = self.search.as_deref().map(Needle::new).transpose()?;
+        let Some(range) = self.lines else {
+            return match &needle {
+                Some(needle) if !self.needs_json() => search::in_result(parts, needle, room),
+                _ => self.over_json(&source::all(parts)?, path.as_ref(), needle.as_ref(), room),
+            };
+        };
+        let text = range.text(parts, path.as_ref().filter(|_| !self.needs_records()))?;
+        let excerpt = range.cut(&text)?;
+        if self.needs_json() && !text.is_selected {
+            return self.over_json(&[excerpt.records()?], path.as_ref(), needle.as_ref(), room);
+        }
+        needle.map_or_else(|| Ok(excerpt.verbatim()), |needle| excerpt.search(&needle, room))
+    }
+
+    fn over_json(
+        &self,
+        sources: &[Source],
+        path: Option<&JsonPath>,
+        needle: Option<&Needle>,
+        room: Room,
+    ) -> Result<Answer, String> {
+        let names: Vec<_> = self.count_by.iter().chain(&self.fields).map(String::as_str).collect();
+        match (path, needle) {
+            (Some(path), None) if names.is_empty() => return records::matches(sources, path, room),
+            (Some(path), Some(needle)) if names.is_empty() && path.is_singular() => {
+                return search::in_value(sources, path, needle, room);
+            }
+            _ => {}
+        }
+        let records = Records::new(sources, path, &names, needle, room);
+        match &self.count_by {
+            Some(name) => count::count_by(&records, name),
+            None => fields::keep(&records, &names),
+        }
     }
 }

@@ -1,0 +1,161 @@
+//! `lines`: a range of a text, or of a long string in JSON.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use memchr::memchr_iter;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Answer, Room, grep::Grep, needle::Needle, records, remark, source, source::Source};
+use crate::{
+    JsonPath,
+    json::{Kind, Node},
+    view::{Outline, Part, Slot, notice::printable},
+};
+
+/// Lines count from 1. Without `first`, `last` is how many lines to take from the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct LineRange {
+    part: Option<usize>,
+    first: Option<usize>,
+    last: Option<usize>,
+}
+
+impl TryFrom<&Value> for LineRange {
+    type Error = String;
+
+    fn try_from(value: &Value) -> Result<Self, String> {
+        static RANGE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"^ *\[?(?:[Pp]art *([0-9]+)[ :,]+)?L?([0-9]+)? *(-|–|:|,|\.\.)? *L?([0-9]+)?\]? *$")
+                .expect("valid")
+        });
+        let text = value.as_str().map_or_else(|| value.to_string(), String::from);
+        let range = RANGE.captures(&text).and_then(|found| {
+            let number = |group| found.get(group).map(|digits| digits.as_str().parse().unwrap_or(usize::MAX));
+            let range = match (number(2), found.get(3), number(4)) {
+                (Some(only), None, None) => (Some(only), Some(only)),
+                (_, None, _) | (None, _, None) | (_, _, Some(0)) => return None,
+                (first, Some(_), last) => (first, last),
+            };
+            Some(Self { part: number(1), first: range.0.map(|first| first.max(1)), last: range.1 })
+        });
+        range.filter(|range| range.last.is_none_or(|last| range.first <= Some(last))).ok_or_else(|| {
+            r#"`lines` must be one range that counts from 1, such as "120-180", "120-" to the end, or "-50" for the last 50."#
+                .into()
+        })
+    }
+}
+
+/// What a range counts the lines of.
+pub(super) struct Subject<'a> {
+    text: Cow<'a, str>,
+    /// Such as ` in $.log`, unless it is the whole result.
+    place: String,
+    /// What else could have been meant.
+    advice: &'static str,
+    is_file: bool,
+    /// Whether `select` picked it, and so has done its work.
+    pub(super) is_selected: bool,
+}
+
+pub(super) struct Excerpt<'a> {
+    of: &'a Subject<'a>,
+    text: &'a str,
+    first: usize,
+    /// Such as `120-180 of 3000`.
+    extent: String,
+}
+
+impl LineRange {
+    /// The string that `path` leads to, or else the part that the range names, or else the longest.
+    pub(super) fn text<'a>(self, parts: &'a [Part], path: Option<&JsonPath>) -> Result<Subject<'a>, String> {
+        let longest = || (0..parts.len()).rev().max_by_key(|&position| parts[position].text.len());
+        let position = self.part.map_or_else(longest, |number| number.checked_sub(1));
+        let Some((position, part)) = position.and_then(|position| Some((position, parts.get(position)?))) else {
+            return Err(format!(
+                "`lines` names a part that is not there: the result has {}.",
+                remark::counted(parts.len(), "part")
+            ));
+        };
+        if let Some(path) = path.filter(|_| part.document.is_some()) {
+            return selected(parts, path);
+        }
+        let (place, advice) = match (parts.len(), &part.document) {
+            (2.., _) => (format!(" in part {}", position + 1), r#" For another part, write "part 1: 120-180"."#),
+            (_, Some(_)) if !part.is_file => (String::new(), " For a range of records, use `select`, as in $[10:20]."),
+            _ => (String::new(), ""),
+        };
+        let whole =
+            Subject { text: Cow::Borrowed(&part.text), place, advice, is_file: part.is_file, is_selected: false };
+        let root = part.document.as_ref().filter(|_| !part.is_file).map(|document| document.root());
+        Ok(match root.and_then(|root| Some((root, main_string(root)?))) {
+            Some((root, string)) => Subject {
+                text: string.as_str().unwrap_or_default(),
+                place: format!(" in {}", printable(&root.path_to(string.start()), 60)),
+                advice: "",
+                ..whole
+            },
+            None => whole,
+        })
+    }
+
+    pub(super) fn cut<'a>(self, of: &'a Subject<'a>) -> Result<Excerpt<'a>, String> {
+        let text = &*of.text;
+        let count =
+            memchr_iter(b'\n', text.as_bytes()).count() + usize::from(!text.is_empty() && !text.ends_with('\n'));
+        let (first, last) = match (self.first, self.last.unwrap_or(count)) {
+            (Some(first), last) => (first, last.min(count)),
+            (None, taken) => (count.saturating_sub(taken) + 1, count),
+        };
+        if first > count {
+            let count = remark::counted(count, "line");
+            return Err(format!("`lines` starts past the end: the text{} has {count}.{}", of.place, of.advice));
+        }
+        let mut starts = [0].into_iter().chain(memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
+        let start = starts.nth(first - 1).unwrap_or(text.len());
+        let end = starts.nth(last - first).unwrap_or(text.len());
+        Ok(Excerpt { of, text: &text[start..end], first, extent: format!("{first}-{last} of {count}{}", of.place) })
+    }
+}
+
+/// The string outside all arrays that is most of a document, as the output of a command is in `{"stdout": …}`.
+fn main_string(root: Node<'_>) -> Option<Node<'_>> {
+    let mut values = Outline::of(root).wrappers.into_iter().flat_map(Node::values).chain([root]);
+    values.find(|value| value.kind() == Kind::String && value.span().len() * 2 >= root.span().len())
+}
+
+fn selected(parts: &[Part], path: &JsonPath) -> Result<Subject<'static>, String> {
+    const NOT_ONE: &str = "With `lines`, `select` must lead to one string, as $.items[3].body does. For a range of \
+                           records, use `select` alone, as in $.items[10:20].";
+    let (sources, mut found) = (source::all(parts)?, None);
+    records::select(&sources, path, |source, node| {
+        let text = node.as_str().filter(|_| found.is_none()).ok_or(NOT_ONE)?.into_owned().into();
+        let place = format!(" in {}", source.place(node));
+        found = Some(Subject { text, place, advice: "", is_file: false, is_selected: true });
+        Ok(())
+    })?;
+    found.ok_or_else(|| format!("{NOT_ONE} {}", remark::no_match(&sources, path)))
+}
+
+impl Excerpt<'_> {
+    pub(super) fn verbatim(&self) -> Answer {
+        let part = Part { is_file: self.of.is_file, ..Part::text(self.text, Slot::PLAIN) };
+        Answer { parts: vec![part], remark: Some(format!("Lines {}.{}", self.extent, self.of.advice)) }
+    }
+
+    pub(super) fn search(&self, needle: &Needle, room: Room) -> Result<Answer, String> {
+        let mut grep = Grep::new(needle, room);
+        grep.search(self.text, self.first, None, self.of.is_file)?;
+        let answer = grep.answer();
+        Ok(Answer { remark: answer.remark.map(|remark| format!("Searched lines {}. {remark}", self.extent)), ..answer })
+    }
+
+    pub(super) fn records(&self) -> Result<Source, String> {
+        Source::json_lines(self.text).ok_or_else(|| {
+            "These lines are not JSON Lines, so `lines` combines only with `search`. For a range of records in JSON, \
+             use `select`, as in $.items[10:20]."
+                .into()
+        })
+    }
+}

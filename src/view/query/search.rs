@@ -1,0 +1,172 @@
+//! `search` alone. It looks everywhere, and gives what it finds in up to three parts:
+//!
+//! 1. the records of the main list, as an array;
+//! 2. other JSON, as an object from each place's path to its value;
+//! 3. the lines of text and of long strings, with their numbers.
+
+use super::{
+    Answer, Room,
+    grep::Grep,
+    needle::{Attempt, Needle},
+    remark::{self, counted},
+    source::{self, Source},
+};
+use crate::{
+    JsonPath,
+    json::{Entry, Kind, Node, quoted},
+    view::{Draft, Outline, Part, Slot, outline::WRAPPER_MEMBERS},
+};
+
+/// A value up to this size is shown whole. A larger one is looked into, unless it is one of many records.
+const SMALL: usize = 8 << 10;
+const LONG_STRING: usize = 2_000;
+
+pub(super) fn in_result(parts: &[Part], needle: &Needle, room: Room) -> Result<Answer, String> {
+    // A model edits a file by its lines, whatever its syntax.
+    let (sources, texts) = source::divide(parts, |part| !part.is_file);
+    let mut found = Found::new(needle, room);
+    let main = |root| Outline::of(root).collection.filter(|list| list.span().len() * 2 >= Node::span(root).len());
+    found.search(sources.iter().map(|source| (source, source.root(), main(source.root()))).collect())?;
+    for position in texts {
+        let heading = (parts.len() > 1).then(|| format!("part {}", position + 1));
+        found.grep.search(&parts[position].text, 1, heading.as_deref(), parts[position].is_file)?;
+    }
+    Ok(found.answer(&sources))
+}
+
+/// Searches the one value that `path` leads to.
+pub(super) fn in_value(sources: &[Source], path: &JsonPath, needle: &Needle, room: Room) -> Result<Answer, String> {
+    let values =
+        sources.iter().filter_map(|source| path.find(source.root()).pop().map(|node| (source, node, Some(node))));
+    let values: Vec<_> = values.collect();
+    if values.is_empty() {
+        return Ok(Answer::empty("[]", remark::no_match(sources, path)));
+    }
+    let mut found = Found::new(needle, room);
+    found.search(values)?;
+    Ok(found.answer(sources))
+}
+
+struct Found<'n> {
+    needle: &'n Needle,
+    room: Room,
+    records: Draft,
+    record_count: usize,
+    /// How many records there are, and the path of the first that matched.
+    searched: usize,
+    first: Option<String>,
+    places: Draft,
+    place_count: usize,
+    grep: Grep<'n>,
+}
+
+impl<'n> Found<'n> {
+    fn new(needle: &'n Needle, room: Room) -> Self {
+        let [records, places] = ["[", "{"].map(|open| Draft::from(open.to_owned()));
+        let grep = Grep::new(needle, room);
+        Self { needle, room, records, record_count: 0, searched: 0, first: None, places, place_count: 0, grep }
+    }
+
+    /// Each value comes with its main list.
+    fn search(&mut self, values: Vec<(&Source, Node<'_>, Option<Node<'_>>)>) -> Result<(), String> {
+        for attempt in self.needle.attempts() {
+            if self.record_count + self.place_count == 0 && self.grep.is_empty() {
+                self.searched = 0;
+                for &(source, value, list) in &values {
+                    let list = list.filter(|list| list.kind() == Kind::Array).map(Node::start);
+                    Search { found: self, source, attempt, list }.look(Entry { key: None, value }, false)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn answer(mut self, sources: &[Source]) -> Answer {
+        let (mut parts, mut remarks) = (Vec::new(), Vec::new());
+        if let Some(first) = self.first {
+            self.records.text.push(']');
+            parts.push(Part::json(self.records, Slot::PLAIN));
+            let which = if self.record_count == 1 { "" } else { "first " };
+            remarks.push(format!(
+                "Found in {} of {}, {which}at {first}.",
+                self.record_count,
+                counted(self.searched, "record")
+            ));
+        }
+        if self.place_count > 0 {
+            self.places.text.push('}');
+            parts.push(Part::json(self.places, Slot::PLAIN));
+            remarks.push(format!("Found in {}, shown by path.", counted(self.place_count, "place")));
+        }
+        if parts.is_empty() && self.grep.is_empty() && !sources.is_empty() {
+            return Answer::empty("[]", format!("No match for this literal text.{}", remark::outline(sources)));
+        }
+        if parts.is_empty() || !self.grep.is_empty() {
+            let lines = self.grep.answer();
+            parts.extend(lines.parts);
+            remarks.extend(lines.remark);
+        }
+        Answer { parts, remark: Some(remarks.join(" ")) }
+    }
+}
+
+/// One attempt on one source.
+struct Search<'s, 'n> {
+    found: &'s mut Found<'n>,
+    source: &'s Source,
+    attempt: Attempt<'n>,
+    /// Where the main list starts.
+    list: Option<usize>,
+}
+
+impl Search<'_, '_> {
+    /// An entry that `is_item` belongs to a collection, and makes sense only as a whole.
+    fn look(&mut self, entry: Entry<'_>, is_item: bool) -> Result<(), String> {
+        let (node, attempt) = (entry.value, self.attempt);
+        let bytes = node.span().len();
+        if self.list == Some(node.start()) {
+            return self.records(node);
+        }
+        let holds_list = self.list.is_some_and(|list| node.span().contains(&list));
+        if !holds_list && entry.key.is_some_and(|key| attempt.is_in(key)) {
+            return self.place(node);
+        }
+        if node.kind() == Kind::String && bytes > LONG_STRING {
+            let text = attempt.may_be_in(node).then(|| node.as_str()).flatten().unwrap_or_default();
+            return self.found.grep.search(&text, 1, Some(&self.source.path(node)), false);
+        }
+        if !node.is_container() || bytes <= SMALL && !holds_list && (is_item || attempt.reads_syntax()) {
+            return if attempt.is_in(node) { self.place(node) } else { Ok(()) };
+        }
+        if bytes <= SMALL && !holds_list && !attempt.may_be_in(node) {
+            return Ok(());
+        }
+        let is_collection = node.kind() == Kind::Array || node.len() > WRAPPER_MEMBERS;
+        node.entries().try_for_each(|entry| self.look(entry, is_collection))
+    }
+
+    fn records(&mut self, list: Node<'_>) -> Result<(), String> {
+        let largest = SMALL.max(list.span().len() / 4);
+        for entry in list.entries() {
+            self.found.searched += 1;
+            if entry.value.span().len() > largest {
+                self.look(entry, true)?;
+            } else if self.attempt.is_in(entry.value) {
+                self.found.first.get_or_insert_with(|| self.source.place(entry.value));
+                self.found.record_count += 1;
+                self.found.records.separate();
+                self.found.records.copy(entry.value, &self.source.marks);
+            }
+        }
+        Ok(())
+    }
+
+    fn place(&mut self, node: Node<'_>) -> Result<(), String> {
+        let places = &mut self.found.places;
+        places.separate();
+        places.text.extend([&quoted(&self.source.path(node)), ":"]);
+        places.copy(node, &self.source.marks);
+        self.found.place_count += 1;
+        self.found.room.check(places.text.len())
+    }
+}
