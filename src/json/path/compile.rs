@@ -50,6 +50,23 @@ pub(super) enum Test {
     },
 }
 
+impl Test {
+    /// The first path that it follows from the value under test.
+    pub(super) fn first_path(&self) -> Option<&[Segment]> {
+        match self {
+            Self::Any(tests) | Self::All(tests) => tests.iter().find_map(Self::first_path),
+            Self::Not(test) => test.first_path(),
+            Self::Exists(path)
+            | Self::Equal(Operand::Singular(path), _)
+            | Self::Equal(_, Operand::Singular(path))
+            | Self::Less { left: Operand::Singular(path), .. }
+            | Self::Less { right: Operand::Singular(path), .. }
+            | Self::Matches(Operand::Singular(path), _) => (!path.from_root).then_some(&path.segments),
+            _ => None,
+        }
+    }
+}
+
 pub(super) enum Operand {
     Literal(Value<'static>),
     /// A path of names and indices.

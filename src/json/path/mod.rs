@@ -46,6 +46,14 @@ struct Parsed {
 #[error("{0}")]
 pub struct PathError(String);
 
+pub(crate) struct DeadEnd<'a, 'p> {
+    /// The first of the values that the path gets furthest to.
+    pub(crate) node: Node<'a>,
+    /// The name that it asks for there, or the names that its filter follows first.
+    pub(crate) names: Vec<&'p str>,
+    pub(crate) is_filter: bool,
+}
+
 impl JsonPath {
     /// The matches in the order of RFC 9535, for a path that the configuration gave: its work is not limited.
     pub(crate) fn find<'a>(&self, root: Node<'a>) -> Vec<Node<'a>> {
@@ -80,8 +88,8 @@ impl JsonPath {
         self.0.segments.iter().all(Segment::is_singular)
     }
 
-    /// For a path without a match: the first value that it gets furthest to, and the name that it asks for there.
-    pub(crate) fn dead_end<'a>(&self, root: Node<'a>) -> (Node<'a>, Option<&str>) {
+    /// Where a path without a match goes astray.
+    pub(crate) fn dead_end<'a>(&self, root: Node<'a>) -> DeadEnd<'a, '_> {
         let (walk, segments) = (Walk::bounded(root), &self.0.segments);
         let first_match = |length| {
             let mut first = None;
@@ -92,10 +100,16 @@ impl JsonPath {
             first.map(|node| (length, node))
         };
         let (length, node) = (1..segments.len()).map_while(first_match).last().unwrap_or((0, root));
-        match segments.get(length).map(|segment| &segment.selectors[..]) {
-            Some([Selector::Name(name), ..]) => (node, Some(name)),
-            _ => (node, None),
-        }
+        let next = segments.get(length..=length).unwrap_or_default();
+        let tested = next.iter().flat_map(|segment| &segment.selectors).find_map(|selector| match selector {
+            Selector::Filter(test) => test.first_path(),
+            _ => None,
+        });
+        let names = tested.unwrap_or(next).iter().map_while(|segment| match &segment.selectors[..] {
+            [Selector::Name(name), ..] => Some(name.as_str()),
+            _ => None,
+        });
+        DeadEnd { node, names: names.collect(), is_filter: tested.is_some() }
     }
 }
 

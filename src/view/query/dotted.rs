@@ -68,7 +68,7 @@ pub(super) fn dead_end<'a, 'n>(record: Node<'a>, name: &'n str) -> (Node<'a>, &'
             Some(key) => in_member(name, &key.as_str()?),
             None => in_element(name, position),
         };
-        Some((entry.value, rest?)).filter(|(value, _)| value.is_container() && !value.is_blank())
+        Some((entry.value, rest?))
     });
     inside.map_or((record, name), |(value, rest)| dead_end(value, rest))
 }

@@ -6,17 +6,17 @@ use crate::{
     view::{Draft, Mark},
 };
 
-/// Without names, the records are kept whole.
 pub(super) fn keep(records: &Records<'_>, names: &[&str]) -> Result<Answer, String> {
     let (open, close) = if records.are_keyed() { ('{', '}') } else { ('[', ']') };
     let open_names = names.iter().copied().enumerate().collect();
     let mut writer = Writer { out: open.to_string().into(), open_names, is_found: vec![false; names.len()] };
+    let mut has_any = false;
     let pass = records.visit(|source, record| {
         writer.out.begin(record.key.filter(|_| open == '{'), &source.marks);
         let start = writer.out.text.len();
-        if names.is_empty() {
-            writer.out.copy(record.value, &source.marks);
-        } else if !writer.write(record.value, 0, &source.marks) {
+        if writer.write(record.value, 0, &source.marks) {
+            has_any = true;
+        } else {
             writer.out.rewind(start);
             writer.out.text.push_str("{}");
         }
@@ -29,7 +29,7 @@ pub(super) fn keep(records: &Records<'_>, names: &[&str]) -> Result<Answer, Stri
     Ok(match missing.len() {
         _ if pass.visited == 0 => Answer::empty("[]", records.why_none(&pass)),
         0 => Answer::json(writer.out, format!("From {}.", pass.extent)),
-        count if count < names.len() => Answer::json(writer.out, remark::no_field(&missing, &pass)),
+        _ if has_any => Answer::json(writer.out, remark::no_field(&missing, &pass)),
         _ => Answer::empty("[]", remark::no_field(&missing, &pass)),
     })
 }

@@ -113,12 +113,11 @@ impl Query {
         room: Room,
     ) -> Result<Answer, String> {
         let names: Vec<_> = self.count_by.iter().chain(&self.fields).map(String::as_str).collect();
-        match (path, needle) {
-            (Some(path), None) if names.is_empty() => return records::matches(sources, path, room),
-            (Some(path), Some(needle)) if names.is_empty() && path.is_singular() => {
-                return search::in_value(sources, path, needle, room);
-            }
-            _ => {}
+        if let Some(path) = path.filter(|_| names.is_empty()) {
+            return match needle {
+                Some(needle) => search::in_matches(sources, path, needle, room),
+                None => records::matches(sources, path, room),
+            };
         }
         let records = Records::new(sources, path, &names, needle, room);
         match &self.count_by {

@@ -32,6 +32,24 @@ pub(super) fn select<'a>(
     })
 }
 
+/// Visits matches that will be read through, and says of each whether it is a list of records.
+pub(super) fn select_records<'a>(
+    sources: &'a [Source],
+    path: &JsonPath,
+    room: Room,
+    mut visit: impl FnMut(&'a Source, Node<'a>, bool) -> Result<(), String>,
+) -> Result<(), String> {
+    let mut bytes = 0;
+    select(sources, path, |source, node| {
+        bytes += node.span().len();
+        room.check(bytes / OVERLAP)?;
+        // Among several matches, an array of anything but objects is one record: a row.
+        let has_records =
+            || path.is_singular() || node.values().next().is_none_or(|first| first.kind() == Kind::Object);
+        visit(source, node, node.kind() == Kind::Array && has_records())
+    })
+}
+
 /// The answer to `select` alone.
 pub(super) fn matches(sources: &[Source], path: &JsonPath, room: Room) -> Result<Answer, String> {
     let mut list = Draft::from("[".to_owned());
@@ -80,12 +98,7 @@ impl<'a> Holder<'a> {
             .chain(outline.collection.map(|list| holder(list, true)))
             .chain(wrappers.clone().filter(|map| map.len() > 1).filter(is_map).map(|map| holder(map, true)))
             .chain(wrappers.map(|wrapper| holder(wrapper, false)));
-        // A few records can have a key that the sample lacks, so a wrapper's key must not outbid all of the list's.
-        let rank = |holder: &Self| match holder.score(names) {
-            1.. if main.is_some_and(|list| holder.is_collection && list.start() == holder.node.start()) => usize::MAX,
-            score => score,
-        };
-        candidates.min_by_key(|holder| Reverse(rank(holder))).unwrap_or(holder(node, false))
+        candidates.min_by_key(|holder| Reverse(holder.score(names))).unwrap_or(holder(node, false))
     }
 }
 
@@ -109,6 +122,7 @@ pub(super) struct Pass<'a> {
 }
 
 impl<'a> Records<'a> {
+    /// `names` help to tell which collection is meant.
     pub(super) fn new(
         sources: &'a [Source],
         path: Option<&'a JsonPath>,
@@ -162,7 +176,9 @@ impl<'a> Records<'a> {
         }
         let share = if self.needle.is_some() { format!("{visited} of ") } else { String::new() };
         let place = match self.holders[..] {
-            [only] if self.path.is_none() => format!(" at {}", only.source.place(only.node)),
+            [only] if only.node.start() != only.source.root().start() => {
+                format!(" at {}", only.source.place(only.node))
+            }
             _ => String::new(),
         };
         Ok(Pass { visited, extent: format!("{share}{}{place}", remark::counted(all, "record")), sample })
@@ -174,13 +190,7 @@ impl<'a> Records<'a> {
         let Some(path) = self.path.filter(|_| self.holders.is_empty()) else {
             return self.holders.iter().copied().try_for_each(visit_holder);
         };
-        let mut bytes = 0;
-        select(self.sources, path, |source, node| {
-            bytes += node.span().len();
-            self.room.check(bytes / OVERLAP)?;
-            // An array of anything but objects is one record: a row.
-            let is_collection =
-                node.kind() == Kind::Array && node.values().next().is_none_or(|first| first.kind() == Kind::Object);
+        select_records(self.sources, path, self.room, |source, node, is_collection| {
             visit_holder(Holder { source, node, is_collection })
         })
     }
@@ -190,7 +200,7 @@ impl<'a> Records<'a> {
         match self.path {
             Some(path) if pass.sample.is_empty() && self.holders.is_empty() => remark::no_match(self.sources, path),
             _ if pass.sample.is_empty() => format!("There are {}.", pass.extent),
-            _ => format!("The text is in {}.{}", pass.extent, remark::record_keys(&pass.sample, None)),
+            _ => format!("The text is in {}.{}", pass.extent, remark::record_keys(&pass.sample)),
         }
     }
 }

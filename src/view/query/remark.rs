@@ -9,21 +9,23 @@ use super::{
 };
 use crate::{
     JsonPath,
-    json::{Kind, Node},
+    json::{Kind, Node, quoted},
     nearest::nearest,
-    view::{Outline, quote},
+    view::{Outline, notice::printable, quote},
 };
 
 const KEY_CHARS: usize = 32;
+const NAME_CHARS: usize = 48;
 const LISTED_BYTES: usize = 110;
-/// Keys beyond this many are neither counted nor suggested.
+/// Keys beyond this many are not suggested.
 const KNOWN_KEYS: usize = 200;
+const SAMPLED_VALUES: usize = 4;
 
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Such as `id, title and 3 more`, starting with the key that is most like `wanted`.
+/// Such as `id, title and more`, starting with the key that is most like `wanted`.
 fn keys<'a>(objects: impl Iterator<Item = Node<'a>>, wanted: Option<&str>) -> Option<String> {
     let mut keys: Vec<Cow<str>> = Vec::new();
     for (key, _) in objects.take(SAMPLE).flat_map(|object| object.members().take(KNOWN_KEYS)) {
@@ -34,15 +36,35 @@ fn keys<'a>(objects: impl Iterator<Item = Node<'a>>, wanted: Option<&str>) -> Op
     }
     let near = wanted.and_then(|wanted| nearest(wanted, keys.iter().map(|key| &**key)));
     let ordered = near.into_iter().chain(keys.iter().map(|key| &**key).filter(|&key| Some(key) != near));
-    let listed: Vec<_> = ordered
-        .map(|key| quote(key, KEY_CHARS))
-        .scan(0, |bytes, key| {
-            *bytes += key.len() + ", ".len();
-            (*bytes <= LISTED_BYTES).then_some(key)
-        })
-        .collect();
-    let more = if listed.len() < keys.len() { " and more" } else { "" };
-    (!listed.is_empty()).then(|| listed.join(", ") + more)
+    listed(ordered.map(|key| quote(key, KEY_CHARS)).collect())
+}
+
+fn listed(all: Vec<String>) -> Option<String> {
+    let mut bytes = 0;
+    let fits = |item: &&String| {
+        bytes += item.len() + ", ".len();
+        bytes <= LISTED_BYTES
+    };
+    let count = all.iter().take_while(fits).count().max(1);
+    Some(all.get(..count)?.join(", ") + if count < all.len() { " and more" } else { "" })
+}
+
+/// The first few values of `name` in the children of `node`. Strings keep their quotes, since a filter minds the type.
+fn values(node: Node<'_>, name: &str) -> Option<String> {
+    let mut values = Vec::new();
+    for child in node.values().take(SAMPLE) {
+        dotted::visit(child, name, &mut |value| {
+            if values.len() < SAMPLED_VALUES {
+                let shown = match (value.as_str(), value.brackets()) {
+                    (Some(text), _) => quoted(&printable(&text, KEY_CHARS)),
+                    (_, Some((open, close))) => format!("{open}…{close}"),
+                    _ => printable(value.raw(), KEY_CHARS),
+                };
+                values.extend((!values.contains(&shown)).then_some(shown));
+            }
+        });
+    }
+    listed(values)
 }
 
 fn describe(source: &Source, node: Node<'_>, wanted: Option<&str>) -> String {
@@ -67,8 +89,12 @@ fn largest(sources: &[Source]) -> Option<&Source> {
 
 pub(super) fn no_match(sources: &[Source], path: &JsonPath) -> String {
     let found = largest(sources).map(|source| {
-        let (node, wanted) = path.dead_end(source.root());
-        describe(source, node, wanted)
+        let end = path.dead_end(source.root());
+        let name = end.names.join(".");
+        match (end.is_filter && !name.is_empty()).then(|| values(end.node, &name)).flatten() {
+            Some(values) => format!(" In {}, {} has values such as {values}.", source.place(end.node), dotted(&name)),
+            None => describe(source, end.node, end.names.first().copied()),
+        }
     });
     format!("No match.{}", found.unwrap_or_default())
 }
@@ -80,21 +106,31 @@ pub(super) fn outline(sources: &[Source]) -> String {
 }
 
 /// A sentence on the keys of `records`, after a space.
-pub(super) fn record_keys(records: &[Node<'_>], wanted: Option<&str>) -> String {
-    keys(records.iter().copied(), wanted).map(|keys| format!(" The keys are {keys}.")).unwrap_or_default()
+pub(super) fn record_keys(records: &[Node<'_>]) -> String {
+    keys(records.iter().copied(), None).map(|keys| format!(" They have the keys {keys}.")).unwrap_or_default()
 }
 
-/// For dotted names that no record has.
+/// A dotted name, in quotes unless it is plain.
+fn dotted(name: &str) -> String {
+    let is_plain = name.len() <= NAME_CHARS && name.split('.').all(|key| quote(key, NAME_CHARS) == key);
+    if is_plain { name.to_owned() } else { quote(name, NAME_CHARS) }
+}
+
+/// For dotted names that no record has. It lists the keys where the first name that meets any goes astray.
 pub(super) fn no_field(names: &[&str], pass: &Pass<'_>) -> String {
-    let name = names.first().copied().unwrap_or_default();
-    let ends: Vec<_> = pass.sample.iter().map(|&record| dotted::dead_end(record, name)).collect();
-    let rest = ends.iter().map(|(_, rest)| *rest).min_by_key(|rest| rest.len()).unwrap_or(name);
-    let furthest: Vec<_> = ends.iter().filter(|(_, other)| *other == rest).map(|(node, _)| *node).collect();
-    let others = match names {
-        [_, second] => format!(" or {}", quote(second, KEY_CHARS)),
-        [_, _, ..] => format!(" or {} other names", names.len() - 1),
-        _ => String::new(),
+    let keys_near = |name: &&str| {
+        let ends: Vec<_> = pass.sample.iter().map(|&record| dotted::dead_end(record, name)).collect();
+        let rest = ends.iter().map(|(_, rest)| *rest).min_by_key(|rest| rest.len())?;
+        let furthest = ends.iter().filter(|(_, other)| *other == rest).map(|(node, _)| *node);
+        let keys = keys(furthest, rest.split('.').next())?;
+        Some(match name[..name.len() - rest.len()].trim_end_matches('.') {
+            "" => format!(" They have the keys {keys}."),
+            parent => format!(" {} has the keys {keys}.", dotted(parent)),
+        })
     };
-    let keys = record_keys(&furthest, rest.split('.').next());
-    format!("No {}{others} in {}.{keys}", quote(name, KEY_CHARS), pass.extent)
+    let missing = match names {
+        [first, _, _, ..] => format!("{} or {} other names", dotted(first), names.len() - 1),
+        _ => names.iter().map(|name| dotted(name)).collect::<Vec<_>>().join(" or "),
+    };
+    format!("No {missing} in {}.{}", pass.extent, names.iter().find_map(keys_near).unwrap_or_default())
 }

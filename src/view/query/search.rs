@@ -1,4 +1,4 @@
-//! `search` alone. It looks everywhere, and gives what it finds in up to three parts:
+//! `search` without `fields` or `count_by`. It looks everywhere, and gives what it finds in up to three parts:
 //!
 //! 1. the records of the main list, as an array;
 //! 2. other JSON, as an object from each place's path to its value;
@@ -8,6 +8,7 @@ use super::{
     Answer, Room,
     grep::Grep,
     needle::{Attempt, Needle},
+    records::select_records,
     remark::{self, counted},
     source::{self, Source},
 };
@@ -25,8 +26,14 @@ pub(super) fn in_result(parts: &[Part], needle: &Needle, room: Room) -> Result<A
     // A model edits a file by its lines, whatever its syntax.
     let (sources, texts) = source::divide(parts, |part| !part.is_file);
     let mut found = Found::new(needle, room);
-    let main = |root| Outline::of(root).collection.filter(|list| list.span().len() * 2 >= Node::span(root).len());
-    found.search(sources.iter().map(|source| (source, source.root(), main(source.root()))).collect())?;
+    found.search(|found, attempt| {
+        sources.iter().try_for_each(|source| {
+            let root = source.root();
+            let is_main = |list: &Node| list.kind() == Kind::Array && list.span().len() * 2 >= root.span().len();
+            let list = Outline::of(root).collection.filter(is_main).map(Node::start);
+            Search { found, source, attempt, list }.look(Entry { key: None, value: root }, false)
+        })
+    })?;
     for position in texts {
         let heading = (parts.len() > 1).then(|| format!("part {}", position + 1));
         found.grep.search(&parts[position].text, 1, heading.as_deref(), parts[position].is_file)?;
@@ -34,17 +41,24 @@ pub(super) fn in_result(parts: &[Part], needle: &Needle, room: Room) -> Result<A
     Ok(found.answer(&sources))
 }
 
-/// Searches the one value that `path` leads to.
-pub(super) fn in_value(sources: &[Source], path: &JsonPath, needle: &Needle, room: Room) -> Result<Answer, String> {
-    let values =
-        sources.iter().filter_map(|source| path.find(source.root()).pop().map(|node| (source, node, Some(node))));
-    let values: Vec<_> = values.collect();
-    if values.is_empty() {
-        return Ok(Answer::empty("[]", remark::no_match(sources, path)));
-    }
-    let mut found = Found::new(needle, room);
-    found.search(values)?;
-    Ok(found.answer(sources))
+pub(super) fn in_matches(sources: &[Source], path: &JsonPath, needle: &Needle, room: Room) -> Result<Answer, String> {
+    let (mut found, mut has_match) = (Found::new(needle, room), false);
+    found.search(|found, attempt| {
+        select_records(sources, path, room, |source, value, is_list| {
+            has_match = true;
+            let mut search = Search { found, source, attempt, list: is_list.then(|| value.start()) };
+            if is_list || path.is_singular() || is_long_string(value) {
+                search.look(Entry { key: None, value }, false)
+            } else {
+                search.record(value)
+            }
+        })
+    })?;
+    Ok(if has_match { found.answer(sources) } else { Answer::empty("[]", remark::no_match(sources, path)) })
+}
+
+fn is_long_string(node: Node<'_>) -> bool {
+    node.kind() == Kind::String && node.span().len() > LONG_STRING
 }
 
 struct Found<'n> {
@@ -67,15 +81,12 @@ impl<'n> Found<'n> {
         Self { needle, room, records, record_count: 0, searched: 0, first: None, places, place_count: 0, grep }
     }
 
-    /// Each value comes with its main list.
-    fn search(&mut self, values: Vec<(&Source, Node<'_>, Option<Node<'_>>)>) -> Result<(), String> {
+    /// Makes attempts until one finds something.
+    fn search(&mut self, mut run: impl FnMut(&mut Self, Attempt<'n>) -> Result<(), String>) -> Result<(), String> {
         for attempt in self.needle.attempts() {
             if self.record_count + self.place_count == 0 && self.grep.is_empty() {
                 self.searched = 0;
-                for &(source, value, list) in &values {
-                    let list = list.filter(|list| list.kind() == Kind::Array).map(Node::start);
-                    Search { found: self, source, attempt, list }.look(Entry { key: None, value }, false)?;
-                }
+                run(self, attempt)?;
             }
         }
         Ok(())
@@ -131,7 +142,7 @@ impl Search<'_, '_> {
         if !holds_list && entry.key.is_some_and(|key| attempt.is_in(key)) {
             return self.place(node);
         }
-        if node.kind() == Kind::String && bytes > LONG_STRING {
+        if is_long_string(node) {
             let text = attempt.may_be_in(node).then(|| node.as_str()).flatten().unwrap_or_default();
             return self.found.grep.search(&text, 1, Some(&self.source.path(node)), false);
         }
@@ -147,18 +158,24 @@ impl Search<'_, '_> {
 
     fn records(&mut self, list: Node<'_>) -> Result<(), String> {
         let largest = SMALL.max(list.span().len() / 4);
-        for entry in list.entries() {
-            self.found.searched += 1;
-            if entry.value.span().len() > largest {
-                self.look(entry, true)?;
-            } else if self.attempt.is_in(entry.value) {
-                self.found.first.get_or_insert_with(|| self.source.place(entry.value));
-                self.found.record_count += 1;
-                self.found.records.separate();
-                self.found.records.copy(entry.value, &self.source.marks);
+        list.entries().try_for_each(|entry| {
+            if entry.value.span().len() <= largest {
+                return self.record(entry.value);
             }
+            self.found.searched += 1;
+            self.look(entry, true)
+        })
+    }
+
+    fn record(&mut self, record: Node<'_>) -> Result<(), String> {
+        self.found.searched += 1;
+        if self.attempt.is_in(record) {
+            self.found.first.get_or_insert_with(|| self.source.place(record));
+            self.found.record_count += 1;
+            self.found.records.separate();
+            self.found.records.copy(record, &self.source.marks);
         }
-        Ok(())
+        self.found.room.check(self.found.records.text.len())
     }
 
     fn place(&mut self, node: Node<'_>) -> Result<(), String> {

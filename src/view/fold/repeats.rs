@@ -1,0 +1,159 @@
+//! Folds a line, or a few, that a log repeats.
+
+use std::{fmt::Write as _, sync::LazyLock};
+
+use memchr::memchr_iter;
+use regex::{Regex, RegexBuilder};
+
+use crate::view::lines::find_error;
+
+/// A refrain or a few rows can be alike, and folding so few saves little.
+const FEWEST_ROUNDS: usize = 5;
+/// The most lines that repeat together.
+const LONGEST_ROUND: usize = 4;
+/// A time lies within this many bytes of the start of its line.
+const STAMP_BYTES: usize = 80;
+
+fn regex(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).build().expect("the pattern is valid")
+}
+
+static STAMP: LazyLock<Regex> = LazyLock::new(|| {
+    let date = r"(?:[0-9]{1,4}[-/][0-9A-Za-z]{2,3}[-/][0-9]{2,4}[T :])?";
+    let time = r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:Z|[+-][0-9]{2}:?[0-9]{2})?";
+    let counter = r"^[\[(] *[0-9][0-9./% ]*[\])]|^[0-9]+/[0-9]+|^[0-9]{10}(?:[0-9]{3}|\.[0-9]+)?";
+    regex(&format!(r#"(?:{date}{time}|{counter})(?:[ \t\]]|: |" )"#))
+});
+
+/// What marks a line as a log's, whatever else it has.
+static LEVEL: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)[ \t\]:]|\[(?:debug|info|notice|warn)\]|\blevel=")
+});
+
+/// The punctuation of code, and the separators of a table.
+static NOT_A_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r#"[;,:{}(\[\\]$|\w\([ -~]*\)$|^[\w.\[\] ]+ [-+*:]?= |^\w+=\S*$|[,;][!-~]|[|\t]|[!-~]   ?[ -~]*  [!-~]"#)
+});
+
+/// `None` if nothing repeats.
+pub(super) fn fold(text: &str) -> Option<String> {
+    u32::try_from(text.len()).ok()?;
+    let ends = memchr_iter(b'\n', text.as_bytes()).map(|end| end as u32 + 1);
+    let unended = (!text.ends_with('\n')).then_some(text.len() as u32);
+    let lines = Lines { text, starts: [0].into_iter().chain(ends).chain(unended).collect() };
+
+    let mut out = String::new();
+    let (mut written, mut at, mut is_fenced) = (0, 0, false);
+    while at < lines.count() {
+        is_fenced ^= lines.get(at).starts_with("```");
+        let Some(run) = (1..=LONGEST_ROUND).filter(|_| !is_fenced).find_map(|round| lines.run(at, round)) else {
+            at += 1;
+            continue;
+        };
+        // The last round of lines that differ stays, to tell when the run ended.
+        let hidden = at + run.round..at + run.round * (run.rounds - usize::from(run.differs));
+        let marker = run.marker(hidden.start + 1, hidden.end);
+        if marker.len() < lines.start(hidden.end) - lines.start(hidden.start) {
+            out.extend([&text[written..lines.start(hidden.start)], &marker]);
+            written = lines.start(hidden.end);
+        }
+        at += run.round * run.rounds;
+    }
+    (written > 0).then(|| out + &text[written..])
+}
+
+struct Lines<'a> {
+    text: &'a str,
+    /// With the end of the text as the last.
+    starts: Vec<u32>,
+}
+
+/// The same `round` lines, `rounds` times over.
+struct Run {
+    round: usize,
+    rounds: usize,
+    /// Whether they have different times or counters.
+    differs: bool,
+}
+
+impl Lines<'_> {
+    fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    fn start(&self, line: usize) -> usize {
+        self.starts[line] as usize
+    }
+
+    fn get(&self, line: usize) -> &str {
+        self.text[self.start(line)..self.start(line + 1)].trim_end_matches(['\r', '\n'])
+    }
+
+    fn run(&self, first: usize, round: usize) -> Option<Run> {
+        let pairs = (first + round..self.count()).map(|line| (self.get(line - round), self.get(line)));
+        let least = round * (FEWEST_ROUNDS - 1);
+        // Most lines are ruled out by their ends, before any pattern runs.
+        let could_be = pairs.clone().take(least).take_while(|&(earlier, later)| end_alike(earlier, later)).count();
+        if could_be < least {
+            return None;
+        }
+        let (mut alike, mut differs) = (0, false);
+        for (earlier, later) in pairs {
+            let is_known = alike >= round;
+            if earlier != later && !differ_in_stamp(earlier, later) || !is_known && !is_message(earlier) {
+                break;
+            }
+            (alike, differs) = (alike + 1, differs || earlier != later);
+        }
+        (alike >= least).then_some(Run { round, rounds: alike / round + 1, differs })
+    }
+}
+
+impl Run {
+    /// The numbers are those of the original, which `read_result` takes.
+    fn marker(&self, first: usize, last: usize) -> String {
+        let mut marker = format!("[lines {first}-{last}: the ");
+        let _ = if self.round == 1 { write!(marker, "line") } else { write!(marker, "{} lines", self.round) };
+        let apart = if self.differs { ", apart from the time or counter" } else { "" };
+        format!("{marker} above, {} more times{apart}]\n", (last + 1 - first) / self.round)
+    }
+}
+
+fn end_alike(earlier: &str, later: &str) -> bool {
+    let end = |line: &str| line.as_bytes().last_chunk::<2>().copied();
+    end(earlier).is_some() && end(earlier) == end(later)
+}
+
+/// What stands before and after the line's time or counter.
+fn around_stamp(line: &str) -> Option<(&str, &str)> {
+    let stamp = STAMP.find(&line[..line.floor_char_boundary(STAMP_BYTES)])?;
+    Some((&line[..stamp.start()], &line[stamp.end()..]))
+}
+
+/// A bare number that starts the line, and what follows it.
+fn after_number(line: &str) -> Option<(u64, &str)> {
+    let rest = line.trim_start_matches(|character: char| character.is_ascii_digit());
+    Some((line[..line.len() - rest.len()].parse().ok()?, rest))
+}
+
+/// An error keeps each of its times.
+fn differ_in_stamp(earlier: &str, later: &str) -> bool {
+    // A bare number could be an id or a measurement, so it has to count up: then the two ends tell the rest.
+    let counts_up = after_number(earlier).zip(after_number(later)).is_some_and(|((number, rest), (next, same))| {
+        number.checked_add(1) == Some(next) && rest == same && rest.trim_start_matches([':', '.']).starts_with(' ')
+    });
+    (counts_up || around_stamp(earlier).is_some_and(|around| Some(around) == around_stamp(later)))
+        && find_error(earlier.as_bytes()).is_none()
+}
+
+/// Whether a line reads as something that a program reported, or as a frame of a stack trace.
+fn is_message(line: &str) -> bool {
+    let is_frame = line.starts_with([' ', '\t']) && line.trim_start().starts_with("at ");
+    // Indentation, comments, markup, and the signs of a diff or a list.
+    let is_content =
+        line.starts_with(|first: char| first.is_ascii() && !first.is_alphanumeric() && !"[(".contains(first));
+    let (before, message) = around_stamp(line).unwrap_or(("", line));
+    let has_level = message.len() < line.len() && LEVEL.is_match(line);
+    let is_sentence = || message.contains(char::is_alphabetic) && !NOT_A_MESSAGE.is_match(message.trim_end());
+    is_frame || !is_content && (has_level || !before.contains([',', '\t', ';']) && is_sentence())
+}
