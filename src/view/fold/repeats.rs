@@ -32,7 +32,7 @@ static LEVEL: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The punctuation of code, and the separators of a table.
 static NOT_A_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r#"[;,:{}(\[\\]$|\w\([ -~]*\)$|^[\w.\[\] ]+ [-+*:]?= |^\w+=\S*$|[,;][!-~]|[|\t]|[!-~]   ?[ -~]*  [!-~]"#)
+    regex(r#"[;,:{}(\[\\]$|\w\([ -~]*\)$|^[\w.\[\] ]+ [-+*:]?= |^\w+=[!-~]*$|[,;][!-~]|[|\t]|[!-~]   ?[ -~]*  [!-~]"#)
 });
 
 /// `None` if nothing repeats.

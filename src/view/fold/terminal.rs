@@ -77,6 +77,12 @@ fn without_codes(drawn: &str) -> Cow<'_, str> {
         return plain.replace(BACKSPACE, "").into();
     }
     let mut typed = String::new();
-    plain.chars().for_each(|character| if character == BACKSPACE { drop(typed.pop()) } else { typed.push(character) });
+    for character in plain.chars() {
+        if character == BACKSPACE {
+            typed.pop();
+        } else {
+            typed.push(character);
+        }
+    }
     typed.into()
 }
