@@ -27,7 +27,7 @@ pub(crate) struct Omitted {
 }
 
 impl Omitted {
-    const NAMED: usize = if cfg!(test) { usize::MAX } else { 8 };
+    const NAMED: usize = 8;
 
     pub(super) fn with_fields(self, hidden: Hidden<'_>) -> Self {
         let mut fields: Vec<_> = hidden.0.into_iter().collect();
@@ -38,6 +38,11 @@ impl Omitted {
             field_count,
             ..self
         }
+    }
+
+    /// False if the view only lays the values out differently.
+    pub(super) fn is_lossy(&self) -> bool {
+        *self != Self { common: self.common, ..Self::default() }
     }
 
     /// Adds what another part of the same result leaves out.

@@ -9,11 +9,11 @@ use toolshape::{Config, ToolConfig};
 pub(crate) struct Args {
     /// A TOML file of budgets, rules and names
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub(crate) config: Option<PathBuf>,
 
     /// The token budget, for tools without one of their own [default: 10000]
     #[arg(long, value_name = "N", value_parser = budget)]
-    max_tokens: Option<usize>,
+    pub(crate) max_tokens: Option<usize>,
 }
 
 pub(crate) fn budget(text: &str) -> Result<usize, String> {

@@ -16,6 +16,7 @@ pub(super) struct Column<'a> {
     pub(super) key: Node<'a>,
     pub(super) words: Words,
     pub(super) values: Vec<Node<'a>>,
+    pub(super) has_blanks: bool,
 }
 
 pub(super) fn bytes(values: &[Node<'_>]) -> usize {
@@ -84,7 +85,7 @@ impl Positions {
                 };
                 if position == columns.len() {
                     let values = Vec::with_capacity((objects.len() - number).min(128));
-                    columns.push(Column { key, words: Words::of(key.unquoted()), values });
+                    columns.push(Column { key, words: Words::of(key.unquoted()), values, has_blanks: false });
                     seen.push(Seen { key: spelling, in_object: usize::MAX, followed_by: 0 });
                 }
                 if position == MOST_FIELDS || std::mem::replace(&mut seen[position].in_object, number) == number {
@@ -94,7 +95,9 @@ impl Positions {
                     seen[previous].followed_by = position;
                 }
                 self.0[key.slot() / 2] = position as u16;
-                if !value.is_blank() {
+                if value.is_blank() {
+                    columns[position].has_blanks = true;
+                } else {
                     columns[position].values.push(value);
                 }
             }

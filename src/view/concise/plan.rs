@@ -28,6 +28,8 @@ const CAP: usize = 8;
 pub(super) struct Plan<'a> {
     pub(super) root: Shape<'a>,
     pub(super) positions: Positions,
+    /// Whether any field is null or empty anywhere.
+    pub(super) has_blanks: bool,
     marks: &'a [Mark],
     /// The server's continuation fields, which stay whatever they look like.
     spared: Vec<usize>,
@@ -40,8 +42,10 @@ impl<'a> Plan<'a> {
         let root = document.root();
         let spared = Outline::of(root).continuations.iter().map(|(_, value)| value.start()).collect();
         let positions = Positions::new(document.slots());
-        let mut plan = Self { root: Shape::default(), positions, marks, spared, record_ids: Vec::new() };
+        let mut plan =
+            Self { root: Shape::default(), positions, has_blanks: false, marks, spared, record_ids: Vec::new() };
         plan.root = plan.shape(vec![root], None, Scope { record_bytes: root.span().len(), ..Scope::default() });
+        table::lay_out_all(&mut plan.root);
         plan
     }
 
@@ -87,9 +91,8 @@ impl<'a> Plan<'a> {
             items.unshare();
         }
         let is_single = outer.records.is_some() && count == arrays.len();
-        let table = (are_objects && !is_single).then(|| table::lay_out(&mut items, count)).flatten();
         let is_detail = outer.records.is_some() && !is_group && (key.is_some() || !outer.is_record());
-        List { items, cap: is_detail.then_some(CAP), states_common, are_objects, is_single, table }
+        List { items, cap: is_detail.then_some(CAP), states_common, are_objects, is_single, count, table: None }
     }
 
     fn object(&mut self, objects: Vec<Node<'a>>, key: Option<&Words>, mut scope: Scope<'a>) -> ObjectShape<'a> {
@@ -99,6 +102,7 @@ impl<'a> Plan<'a> {
             self.positions.group(&objects).filter(|columns| !has_ids_as_keys && !are_map_keys(columns, count));
         let Some(columns) = columns else { return self.map(&objects, scope) };
 
+        self.has_blanks |= columns.iter().any(|column| column.has_blanks);
         let reduced = key.filter(|_| !scope.is_subject(|| bytes(&objects)));
         let reduced = reduced.and_then(|key| entities::reduce(key, &objects, &columns, &self.positions));
         drop(objects);
@@ -146,7 +150,8 @@ impl<'a> Plan<'a> {
         let is_universal = outer.is_universal && count == objects;
         let (are_objects, are_arrays) = (column.all_are(Kind::Object), column.all_are(Kind::Array));
         if is_universal && !are_objects {
-            let pattern = || links::pattern(&column, &self.record_ids).filter(|_| !self.is_spared(&column));
+            let pattern =
+                || links::pattern(&column, &self.record_ids).filter(|_| outer.is_record() && !self.is_spared(&column));
             field.fate =
                 column.constant().map(Fate::Common).or_else(|| pattern().map(Fate::Pattern)).unwrap_or(Fate::Shown);
         }

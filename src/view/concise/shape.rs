@@ -79,6 +79,8 @@ pub(super) struct List<'a> {
     pub(super) are_objects: bool,
     /// Whether every such list, inside a record, has exactly one item.
     pub(super) is_single: bool,
+    /// The items of all such lists together.
+    pub(super) count: usize,
     pub(super) table: Option<Table>,
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{
     salience::Salience,
-    shape::{Cell, Field, Nesting, Shape, Table},
+    shape::{Cell, Field, Nesting, ObjectShape, Shape, Table},
 };
 
 /// Models misread wider tables.
@@ -51,8 +51,20 @@ fn collect(fields: &[Field<'_>], records: usize, outer: &Candidate, found: &mut 
     }
 }
 
+/// Gives a table to each list that gains by one. It comes last, when the fate of every field is settled.
+pub(super) fn lay_out_all(shape: &mut Shape<'_>) {
+    match &mut shape.object {
+        ObjectShape::Fields(fields) => fields.iter_mut().for_each(|field| lay_out_all(&mut field.shape)),
+        ObjectShape::Map(values) => lay_out_all(values),
+    }
+    if let Some(list) = &mut shape.list {
+        lay_out_all(&mut list.items);
+        list.table = (list.are_objects && !list.is_single).then(|| lay_out(&mut list.items, list.count)).flatten();
+    }
+}
+
 /// Gives the fields of `records` their cells, unless the records have too little in common for a table.
-pub(super) fn lay_out(records: &mut Shape<'_>, count: usize) -> Option<Table> {
+fn lay_out(records: &mut Shape<'_>, count: usize) -> Option<Table> {
     let mut all = Vec::new();
     collect(records.fields(), count, &Candidate::default(), &mut all);
     let is_ambiguous = |candidate: &Candidate| {

@@ -26,7 +26,10 @@ pub(super) fn write(
     budget: &Budget,
     may_clip: bool,
 ) -> (Draft, Omitted) {
-    let (out, omitted) = (Draft::from(String::with_capacity(root.span().len() / 4)), Omitted::default());
+    let (out, omitted) = (
+        Draft::from(String::with_capacity(root.span().len() / 4)),
+        Omitted { blanks: plan.has_blanks, ..Omitted::default() },
+    );
     let mut writer =
         Writer { positions: &plan.positions, marks, budget, may_clip, out, omitted, tables: 0, shows_common: false };
     writer.value(root, &plan.root);
@@ -84,7 +87,6 @@ impl Writer<'_> {
         self.out.text.push('{');
         for (key, value) in object.members() {
             if value.is_blank() && !is_map {
-                self.omitted.blanks = true;
                 continue;
             }
             match &shape.object {
@@ -231,7 +233,7 @@ impl Writer<'_> {
         for (key, value) in object.members() {
             let field = &shape.fields()[self.positions.of(key)];
             match field.cell {
-                _ if value.is_blank() => self.omitted.blanks = true,
+                _ if value.is_blank() => {}
                 Cell::Column(column) => cells[column] = Some((value, &field.shape)),
                 Cell::Split => {
                     let (object, shape) = field.unwrapped(value);

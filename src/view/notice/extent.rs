@@ -30,9 +30,16 @@ impl Extent {
             None => Self::of_text(part, start, end.offset, is_query),
         };
         if parts.len() > 1 {
-            let earlier = if from.part < end.part { format!("from part {} to ", from.part + 1) } else { String::new() };
-            extent.full = format!("{earlier}part {} of {}: {}", end.part + 1, parts.len(), extent.full);
-            extent.brief = format!("part {} of {}: {}", end.part + 1, parts.len(), extent.brief);
+            let (first, last, count) = (from.part + 1, end.part + 1, parts.len());
+            let lead = if first == last {
+                format!("part {last} of {count}")
+            } else {
+                format!("parts {first}-{last} of {count}")
+            };
+            let is_whole = start == 0 && end.offset == part.text.len();
+            for text in [&mut extent.full, &mut extent.brief] {
+                *text = if is_whole { lead.clone() } else { format!("{lead} (of part {last}, {text})") };
+            }
         }
         extent
     }

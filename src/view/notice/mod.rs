@@ -115,7 +115,7 @@ impl Notice<'_> {
                 extent.next_error.map(|line| line.to_string()).as_deref(),
             ),
             plain(Need::Truth, Phrase::NamesFailed, self.names_failed),
-            plain(Need::Nicety, Phrase::Last, self.is_last && !is_whole),
+            plain(Need::Nicety, Phrase::Last, self.is_last && !is_whole && !self.advice.server_has_more()),
         ];
         sentences.extend(self.ways_on());
         if !self.is_last {
@@ -141,8 +141,12 @@ impl Notice<'_> {
     fn ways_on(&self) -> Vec<Sentence> {
         const DETAILED: &str = r#""response_format":"detailed""#;
         let call = |need, phrase, call: &str| vec![self.say(need, phrase, &[("call", call)])];
-        let detail =
-            self.view.omitted.as_ref().map(|omitted| if omitted.digested { Phrase::FullText } else { Phrase::Detail });
+        let detail = self
+            .view
+            .omitted
+            .as_ref()
+            .filter(|omitted| omitted.is_lossy())
+            .map(|omitted| if omitted.digested { Phrase::FullText } else { Phrase::Detail });
         let Some(reach) = self.reach else {
             let again = detail
                 .filter(|_| self.advice.may_repeat)

@@ -15,6 +15,7 @@ use crate::{
 
 /// `None` if nothing should go into the space that is left.
 pub(super) fn cut(root: Node<'_>, marks: &[Mark], sides: &Sides, from: usize, mut space: Space<'_>) -> Option<Piece> {
+    let left = space.left;
     loop {
         let write = |is_last| Writer::new(marks, sides, from, is_last, space).page(root);
         let mut writer = write(false);
@@ -27,13 +28,14 @@ pub(super) fn cut(root: Node<'_>, marks: &[Mark], sides: &Sides, from: usize, mu
             return None;
         }
         let size = writer.meter.measure(&writer.out.text, usize::MAX)?;
-        if space.left.holds(size) {
+        if left.holds(size) {
             return Some(Piece { draft: writer.out, size, next: writer.stop });
         }
         if space.left.tokens == 0 || space.left.bytes == 0 {
             return None;
         }
-        space.left = space.left.scaled(0.99 / size.share_of(space.left));
+        // The meter's shortcut was wrong, as it can be for an estimate.
+        space.left = space.left.scaled(0.99 / size.share_of(left));
     }
 }
 

@@ -36,7 +36,7 @@ impl Sides {
         }
         let room = budget.room() - envelope::overhead(tokenizer);
         // What the smallest piece of a string costs: two quotes and an escaped surrogate pair.
-        let path_room = room - Size::both(14);
+        let path_room = room - Size::of(r#""\udbff\udfff""#, tokenizer).max(Size::both(14));
         let is_shallow = tokenizer.surely_fits(document.longest_path(), path_room.tokens.min(path_room.bytes));
         (is_shallow || is_reachable(root, path_room, tokenizer)).then(|| Self::choose(root, marks, room, tokenizer))
     }
@@ -50,7 +50,7 @@ impl Sides {
         };
         let mut sides = Self::default();
         let mut left = room.scaled(0.9);
-        for (_, value) in &outline.continuations {
+        for (_, value) in outline.continuations.iter().filter(|(_, value)| is_unambiguous(root, *value)) {
             sides.add(Side { at: value.start(), is_last: true, size: cost(*value) }, &mut left);
         }
 
@@ -65,7 +65,7 @@ impl Sides {
                     wrapper.values().filter(|value| value.span().len() <= SMALL && !value.span().contains(&main))
                 {
                     let is_free = sides.within(value.span()).is_empty() && !sides.covers(root, value);
-                    if is_free && left.tokens > 0 {
+                    if is_free && left.tokens > 0 && is_unambiguous(root, value) {
                         sides.add(Side { at: value.start(), is_last: false, size: cost(value) }, &mut left);
                     }
                 }
@@ -97,6 +97,15 @@ impl Sides {
     pub(super) fn all(&self) -> &[Side] {
         &self.0
     }
+}
+
+/// Whether no key on the way to `value` occurs twice. Among equal keys, order is all that tells the values apart.
+fn is_unambiguous(root: Node<'_>, value: Node<'_>) -> bool {
+    let mut object = root;
+    root.steps_to(value.start()).all(|(_, entry)| {
+        let siblings = std::mem::replace(&mut object, entry.value).members();
+        siblings.filter(|(key, _)| entry.key.is_some_and(|own| own.raw() == key.raw())).count() == 1
+    })
 }
 
 /// Whether every value fits into `room` with the keys and brackets around it. Strings can be split, numbers cannot.
