@@ -93,12 +93,10 @@ impl ShapeLayer {
     }
 
     /// Keeps a short note in the store, where every replica finds it. A failure is logged.
-    #[cfg(feature = "rmcp")]
     pub(crate) async fn remember(&self, caller: &Caller, key: String, note: String) {
         drop(self.pagination.library.remember(caller, vec![(key, note)]).await);
     }
 
-    #[cfg(feature = "rmcp")]
     pub(crate) async fn recall(&self, caller: &Caller, key: String) -> Option<String> {
         self.pagination.library.recall(caller, &[key]).await.ok()?.pop()?
     }

@@ -93,7 +93,7 @@ impl Ledger {
                 );
                 for (key, member) in members {
                     match kept.get(key) {
-                        None if is_blank(member) => self.has_blanks = true,
+                        None if is_blank(member) => self.has_blanks |= !kept.is_empty(),
                         None if member.is_object() => self.compare(member, &json!({}), &format!("{path}.{key}")),
                         None => drop(self.missing.insert(format!("{path}.{key}"))),
                         Some(kept) if member.is_null() => assert!(is_blank(kept)),

@@ -43,15 +43,16 @@ async fn the_last_page_gives_the_ready_call_for_the_servers_next_page() {
     let listing = |more: Value, arguments: &[&str]| {
         let mut listing = more;
         listing["items"] = tickets(60).into();
-        Server::text(budget(600), listing).defining([tool("get", arguments)])
+        Server::text(toml("[defaults]\nmax_tokens = 600\nformat = 'detailed'"), listing)
+            .defining([tool("get", arguments)])
     };
-    let detailed = || json!({"response_format": "detailed"});
-    assert_snapshot!(last_notice(listing(json!({"next_cursor": "UP7"}), &["cursor"]), detailed()).await, @r#"Showing $.items 49-60 of 60. This is the last page. The server has more: call get {"response_format":"detailed","cursor":"UP7"}."#);
-    assert_snapshot!(last_notice(listing(json!({"total": 500}), &["page"]), json!({"page": 2, "response_format": "detailed"})).await, @r#"Showing $.items 49-60 of 60. This is the last page. The server has more: call get {"page":3,"response_format":"detailed"}."#);
-    assert_snapshot!(last_notice(listing(json!({"nextToken": "Zm9v+1/".repeat(40)}), &["nextToken"]), detailed()).await, @"Showing the server's continuation. The server has more: call get again with `nextToken` from $.nextToken.");
-    assert_snapshot!(last_notice(listing(json!({"next_cursor": "UP7"}), &[]), detailed()).await, @"Showing $.items 49-60 of 60. This is the last page. The server has more, after $.next_cursor.");
+    let arguments = || json!({"branch": "main"});
+    assert_snapshot!(last_notice(listing(json!({"next_cursor": "UP7"}), &["cursor"]), arguments()).await, @r#"Showing $.items 49-60 of 60. The server has more: call get {"branch":"main","cursor":"UP7"}."#);
+    assert_snapshot!(last_notice(listing(json!({"total": 500}), &["page"]), json!({"page": 2})).await, @r#"Showing $.items 49-60 of 60. The server has more: call get {"page":3}."#);
+    assert_snapshot!(last_notice(listing(json!({"nextToken": "Zm9v+1/".repeat(40)}), &["nextToken"]), arguments()).await, @"Showing the server's continuation. The server has more: call get again with `nextToken` from $.nextToken.");
+    assert_snapshot!(last_notice(listing(json!({"next_cursor": "UP7"}), &[]), arguments()).await, @"Showing $.items 49-60 of 60. The server has more, after $.next_cursor.");
     assert!(
-        !last_notice(listing(json!({"next_cursor": "UP7", "has_more": false}), &["cursor"]), detailed())
+        !last_notice(listing(json!({"next_cursor": "UP7", "has_more": false}), &["cursor"]), arguments())
             .await
             .contains("server")
     );
@@ -81,7 +82,7 @@ async fn a_text_gives_its_lines_its_next_error_and_its_header() {
 async fn split_strings_and_several_parts_are_announced() {
     let reply =
         ToolResult::new([Block::text("One file."), Block::text(json!({"body": "word ".repeat(3_000)}).to_string())]);
-    assert_snapshot!(notice(&Server::new(budget(600), reply).get("").await), @r#"Showing from part 1 to part 2 of 2: 0-14% of 15 KB. The last string continues on the next page. Next: read_result {"cursor":"…"}. To spend less, add select, search, fields or count_by."#);
+    assert_snapshot!(notice(&Server::new(budget(600), reply).get("").await), @r#"Showing parts 1-2 of 2 (of part 2, 0-14% of 15 KB). The last string continues on the next page. Next: read_result {"cursor":"…"}. To spend less, add select, search, fields or count_by."#);
 }
 
 #[tokio::test]
