@@ -16,13 +16,13 @@ const EXAMPLE: &str = "A path looks like $.items[?@.state=='open' && @.comments>
 /// Habits from other languages, and what JSONPath has in their place.
 const MISTAKES: [(&str, &str); 11] = [
     (r"^\s|\s$", "Remove the space around it"),
-    (r"^[^$]|^$", "Start it with `$`, as in $.items[0].title"),
+    (r"^[^$]|^$", "Start it with `$`"),
     (r"=~|(?i)\b(contains|includes|like|startswith|endswith)\b", "To match text, write [?search(@.title,'regex')]"),
     (r"(?i)\s(and|or)\s", "Join conditions with && or ||"),
     (r"(?i)\sn?in[\s\[(]", "In place of `in`, join comparisons with ||"),
-    (r"[=!]==|[^=!<>]=[^=]", "Compare with == or !="),
-    (r"\.length\b", "In a filter, write length(@.name)"),
-    (r"\[\]", "Write [*] for every element, without a dot before it"),
+    (r"[=!]==|[^=!<>]=[^=~]", "Compare with == or !="),
+    (r"\.length\(", "In a filter, write length(@.name)"),
+    (r"\[\]", "Write [*] for every element"),
     (r"\.\[", "Write no dot before a bracket"),
     (r"\.\d|\.\w+[-:/@$]|\.[@$]", "Write an index as [0], and a key with other characters than letters as ['a-b']"),
     (r"[=<>]\s*[A-Za-z]\w*\s*[\])&|]", "Put text in quotes, and write true, false and null in lower case"),
@@ -34,14 +34,11 @@ pub(super) fn parse(text: &str) -> Result<JpQuery, String> {
     }
     let outline = without_strings(text);
     check_nesting(&outline)?;
-    parse_json_path(&with_long_integers_quoted(text)).map_err(|error| {
-        let advice = advice(&outline);
-        match error {
-            JsonPathError::InvalidJsonPath(cause) if cause.starts_with("Function") => {
-                "match() and search() are tests: use them alone, as in [?search(@.title,'regex')]".to_owned()
-            }
-            _ => format!("it is not valid JSONPath (RFC 9535). {advice}"),
+    parse_json_path(&with_long_integers_quoted(text)).map_err(|error| match error {
+        JsonPathError::InvalidJsonPath(cause) if cause.starts_with("Function") => {
+            "match() and search() are tests: use them alone, as in [?search(@.title,'regex')]".to_owned()
         }
+        _ => format!("it is not valid JSONPath (RFC 9535). {}", advice(&outline)),
     })
 }
 
@@ -88,11 +85,13 @@ fn check_nesting(outline: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn advice(outline: &str) -> &'static str {
+/// The likely mistakes, then an example.
+fn advice(outline: &str) -> String {
     static PATTERNS: LazyLock<[Regex; MISTAKES.len()]> = LazyLock::new(|| MISTAKES.map(|(pattern, _)| regex(pattern)));
     let count = |character| outline.matches(character).count();
-    if count('[') != count(']') || count('(') != count(')') || count('\'') % 2 == 1 || count('"') > 0 {
-        return "Close each bracket, parenthesis and quote that it opens";
-    }
-    PATTERNS.iter().position(|pattern| pattern.is_match(outline)).map_or(EXAMPLE, |found| MISTAKES[found].1)
+    let is_open = count('[') != count(']') || count('(') != count(')') || count('\'') % 2 == 1 || count('"') > 0;
+    let mistakes = PATTERNS.iter().zip(MISTAKES).filter(|(pattern, _)| pattern.is_match(outline));
+    let unclosed = is_open.then_some("Close each bracket, parenthesis and quote that it opens");
+    let mends = mistakes.map(|(_, (_, mend))| mend).chain(unclosed);
+    mends.take(3).chain([EXAMPLE]).collect::<Vec<_>>().join(". ")
 }

@@ -93,6 +93,9 @@ pub(super) fn no_match(sources: &[Source], path: &JsonPath) -> String {
         let name = end.names.join(".");
         match (end.is_filter && !name.is_empty()).then(|| values(end.node, &name)).flatten() {
             Some(values) => format!(" In {}, {} has values such as {values}.", source.place(end.node), dotted(&name)),
+            None if end.is_filter && end.names.last() == Some(&"length") => {
+                " For a length, write length(@.name).".into()
+            }
             None => describe(source, end.node, end.names.first().copied()),
         }
     });

@@ -1,0 +1,69 @@
+use super::*;
+
+fn log(lines: usize) -> String {
+    (1..=lines).map(|n| format!("step {n}\n")).collect()
+}
+
+#[test]
+fn lines_are_verbatim() {
+    let original = "\u{feff}one\r\n\x1b[1mtwo\r\n\nfour";
+    for (range, expected) in [
+        (json!("1-2"), "\u{feff}one\r\n\x1b[1mtwo\r\n"),
+        (json!("0-1"), "\u{feff}one\r\n"),
+        (json!(3), "\n"),
+        (json!("3-"), "\nfour"),
+        (json!("-1"), "four"),
+        (json!("-9"), original),
+        (json!("L3 - L99999999999999999999999"), "\nfour"),
+        (json!([3, 4]), "\nfour"),
+    ] {
+        assert_eq!(answer(original, json!({"lines": range, "response_format": "concise"})), expected, "{range}");
+    }
+    assert_notice(original, json!({"lines": "3-9"}), "Lines 3-4 of 4.");
+    assert_refused(original, json!({"lines": "5-6"}), "has 4 lines");
+}
+
+#[test]
+fn matching_lines_have_numbers_and_context() {
+    let original = log(12).replace("step 1\n", "Hit\r\n").replace("step 3", "hit hit").replace("step 12\n", "HIT");
+    let expected = "1:Hit\n2-step 2\n3:hit hit\n4-step 4\n5-step 5\n--\n10-step 10\n11-step 11\n12:HIT\n";
+    assert_eq!(answer(&original, json!({"search": "hit"})), expected);
+    assert_eq!(answer(&original, json!({"search": "hit", "lines": "11-"})), "11-step 11\n12:HIT\n");
+    assert_notice(&original, json!({"search": "h.t"}), "No line has this literal text");
+}
+
+#[test]
+fn every_matching_line_is_shown_once_under_its_own_number() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..200 {
+        let lines: Vec<_> = (0..random.usize(1..90)).map(|_| ["a hit", "", "é", "miss"][random.usize(..4)]).collect();
+        let shown = answer(&lines.join("\n"), json!({"search": "HIT"}));
+        let (mut hits, mut previous) = (0, 0);
+        for line in shown.lines().filter(|line| !["--", "No match."].contains(line)) {
+            let (number, text) = line.split_once([':', '-']).unwrap();
+            let number: usize = number.parse().unwrap();
+            assert!(number > previous && lines[number - 1] == text && line.contains(':') == (text == "a hit"));
+            (hits, previous) = (hits + usize::from(text == "a hit"), number);
+        }
+        assert_eq!(hits, lines.iter().filter(|line| **line == "a hit").count());
+    }
+}
+
+#[test]
+fn a_long_line_is_cut_around_its_matches() {
+    let side = "é".repeat(100);
+    let original = format!("{}needle{}", side.repeat(9), side.repeat(9));
+    assert_eq!(
+        answer(&original, json!({"search": "needle"})),
+        format!("1:…[1600 bytes]…{side}needle{side}…[1600 bytes]…\n")
+    );
+}
+
+#[test]
+fn text_refuses_queries_for_json_and_says_what_works() {
+    for query in [json!({"select": "$.a"}), json!({"fields": "a"}), json!({"count_by": "a"})] {
+        assert_refused("[INFO] one [a]\n[INFO] two [b]\n", query, "Use `search` to find lines, or `lines`");
+    }
+    assert_refused(&log(9), json!({"lines": "1-2", "count_by": "a"}), "combines only with `search`");
+    assert_refused(&tickets(), json!({"lines": "10-20"}), "For a range of records, use `select`");
+}
