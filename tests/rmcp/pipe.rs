@@ -1,0 +1,113 @@
+//! Over a byte stream, as with stdio.
+
+use rmcp::ServerHandler;
+use serde_json::json;
+use toolshape::{ShapeLayer, ToolConfig};
+
+use crate::fixture::*;
+
+#[tokio::test]
+async fn pages_join_up_and_the_tool_runs_once() {
+    let server = Server::default();
+    let client = Client::of(shape().wrap(server.clone())).await;
+    let mut page = client.call("log", json!({"response_format": "detailed", "depth": 1})).await;
+    let mut joined = texts(&page)[0].to_owned();
+    while let Some(arguments) = next(&page) {
+        page = client.call("read_result", arguments).await;
+        assert!(tokens(&page) <= BUDGET);
+        joined += texts(&page)[0];
+    }
+    assert_eq!(joined, log());
+    let calls = server.calls.lock().unwrap();
+    assert_eq!(Vec::from_iter(calls.iter().map(|call| &call["arguments"])), [&json!({"depth": 1})]);
+}
+
+fn every_kind_of_block(text: &str) -> serde_json::Value {
+    json!({"result": {
+        "content": [
+            {"type": "image", "data": "AAAA", "mimeType": "image/png"},
+            {"type": "text", "text": "hello", "annotations": {"audience": ["user"], "priority": 0.5}},
+            {"type": "resource", "resource": {"uri": "file:///a.log", "mimeType": "text/plain", "text": text}},
+            {"type": "resource", "resource": {"uri": "file:///a.bin", "blob": "AAAA"}},
+        ],
+        "_meta": {"example/trace": 7},
+    }})
+}
+
+#[tokio::test]
+async fn a_result_that_fits_is_what_the_bare_server_sends() {
+    let (bare, shaped) = (Client::of(Server::default()).await, Client::of(shape().wrap(Server::default())).await);
+    let mut arguments = every_kind_of_block("short");
+    arguments["result"]["structuredContent"] = json!({"n": 1.5});
+    assert_eq!(shaped.call("echo", arguments.clone()).await, bare.call("echo", arguments).await);
+}
+
+#[tokio::test]
+async fn a_page_keeps_images_annotations_and_meta() {
+    let (client, arguments) = (Client::of(shape().wrap(Server::default())).await, every_kind_of_block(&log()));
+    let (first, own) = (client.call("echo", arguments.clone()).await, &arguments["result"]);
+    for block in [0, 1, 3] {
+        assert_eq!(first["content"][block], own["content"][block]);
+    }
+    assert_eq!(first["_meta"]["example/trace"], 7);
+    let second = client.call("read_result", next(&first).unwrap()).await;
+    assert_eq!(second["content"][0]["resource"]["uri"], "file:///a.log");
+}
+
+#[tokio::test]
+async fn the_reader_is_listed_once_and_last() {
+    let config = config().prefix("x_").tool("users", ToolConfig::new().hidden(true));
+    let server = ShapeLayer::new(config).wrap(Server::default());
+    let got = ["x_log", "x_read_result", "x_users"].map(|name| server.get_tool(name));
+    let tools = Client::of(server).await.0.list_all_tools().await.unwrap();
+    let names = Vec::from_iter(tools.iter().map(|tool| &*tool.name));
+    assert_eq!(names, ["x_log", "x_echo", "x_search", "x_slow", "x_ask", "x_read_result"]);
+    assert!(tools[0].input_schema["properties"].get("response_format").is_some());
+    assert!(tools[1].output_schema.as_ref().unwrap().contains_key("anyOf"));
+    assert_eq!(got, [Some(tools[0].clone()), Some(tools[5].clone()), None]);
+}
+
+#[tokio::test]
+async fn a_namesake_on_an_earlier_page_keeps_its_name() {
+    let client = Client::of(ShapeLayer::new(config().read_tool("log")).wrap(Server::default())).await;
+    assert_eq!(client.0.list_all_tools().await.unwrap().last().unwrap().name, "log_2");
+    let first = client.call("log", json!({})).await;
+    assert!(texts(&client.call("log_2", next(&first).unwrap()).await)[0].contains("of the log"));
+}
+
+#[tokio::test]
+async fn other_methods_reach_the_server() {
+    let client = Client::of(shape().wrap(Server::default())).await;
+    assert_eq!(client.0.list_all_prompts().await.unwrap()[0].name, "triage");
+    assert_eq!(client.0.peer_info().unwrap().instructions.as_deref(), Some("Be brief."));
+}
+
+#[tokio::test]
+async fn each_connection_is_its_own_caller() {
+    let server = shape().wrap(Server::default());
+    let (mine, theirs) = (Client::of(server.clone()).await, Client::of(server).await);
+    let arguments = next(&mine.call("log", json!({})).await).unwrap();
+    assert_eq!(theirs.call("read_result", arguments.clone()).await["isError"], true);
+    assert_eq!(mine.call("read_result", arguments).await["isError"], false);
+}
+
+#[tokio::test]
+async fn invalid_params_for_a_known_tool_become_a_lesson() {
+    let error = Client::of(shape().wrap(Server::default())).await.call("search", json!({"qeury": "x"})).await;
+    assert_eq!(error["isError"], true);
+    let lesson = "There is no argument `qeury`; did you mean `query`?\nTry: search {\"query\":\"x\"}";
+    assert_eq!(texts(&error), ["Invalid params", r#"{"at":"query"}"#, lesson]);
+}
+
+#[tokio::test]
+async fn other_protocol_errors_pass_untouched() {
+    let unshaped = ShapeLayer::new(config().tool("search", ToolConfig::new().shape(false)));
+    let bare = Client::of(Server::default()).await;
+    for (shape, tool, arguments) in
+        [(shape(), "search", json!({"query": "x"})), (shape(), "deploy", json!({})), (unshaped, "search", json!({}))]
+    {
+        let error = Client::of(shape.wrap(Server::default())).await.call(tool, arguments.clone()).await;
+        assert!(error.get("error").is_some());
+        assert_eq!(error, bare.call(tool, arguments).await);
+    }
+}
