@@ -64,11 +64,14 @@ fn with_common(mut record: Value, common: &Value, id: &Value) -> Value {
     record
 }
 
+/// The object in a list of exactly one, whose fields a table shows as columns.
+fn lone_item(value: &Value) -> Option<&Value> {
+    value.as_array().filter(|items| items.len() == 1 && items[0].is_object())?.first()
+}
+
 fn is_blank(value: &Value) -> bool {
-    value.is_null()
-        || value == ""
-        || *value == json!([])
-        || value.as_object().is_some_and(|members| members.values().all(is_blank))
+    let is_hollow = lone_item(value).unwrap_or(value).as_object().is_some_and(|members| members.values().all(is_blank));
+    value.is_null() || value == "" || *value == json!([]) || is_hollow
 }
 
 #[derive(Default)]
@@ -95,6 +98,7 @@ impl Ledger {
                     match kept.get(key) {
                         None if is_blank(member) => self.has_blanks |= !kept.is_empty(),
                         None if member.is_object() => self.compare(member, &json!({}), &format!("{path}.{key}")),
+                        None if lone_item(member).is_some() => self.compare(member, &json!([{}]), &format!("{path}.{key}")),
                         None => drop(self.missing.insert(format!("{path}.{key}"))),
                         Some(kept) if member.is_null() => assert!(is_blank(kept)),
                         Some(kept) => self.compare(member, kept, &format!("{path}.{key}")),
