@@ -168,8 +168,10 @@ impl<'a> Node<'a> {
     /// Whether this is a string with that text.
     #[inline]
     pub(crate) fn is_text(self, text: &str) -> bool {
-        // Unescaping only ever shortens.
-        self.first == b'"' && self.unquoted().len() >= text.len() && string::unescaped(self.raw()) == text
+        let spelled = self.unquoted().as_bytes();
+        // Unescaping only ever shortens, and leaves the first byte alone unless that starts an escape.
+        let may_be = spelled.len() >= text.len() && [text.as_bytes().first(), Some(&b'\\')].contains(&spelled.first());
+        self.first == b'"' && may_be && string::unescaped(self.raw()) == text
     }
 
     fn milestones(self) -> &'a [Milestone] {

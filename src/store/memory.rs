@@ -60,6 +60,9 @@ impl Default for MemoryStore {
 impl Store for MemoryStore {
     fn put<'a>(&'a self, caller: &'a Caller, id: EntryId, entry: Arc<Entry>) -> StoreFuture<'a, ()> {
         let entries = &mut self.state().entries;
+        if entries.is_short_of(entry.memory_bytes()) {
+            entries.sweep();
+        }
         // Only the text must fit, or the index would shut out results that are within the stated limit.
         if entry.text_bytes() > entries.room_for(caller) {
             let error =

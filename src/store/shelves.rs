@@ -58,6 +58,10 @@ impl<K: Hash + Eq, V: Clone> Shelves<K, V> {
         self.bytes = self.bytes + bytes - freed;
     }
 
+    pub(super) fn is_short_of(&self, bytes: usize) -> bool {
+        self.bytes.saturating_add(bytes) > self.capacity
+    }
+
     fn equal_share(&self, caller: &Caller) -> usize {
         self.capacity / (self.shelves.len() + usize::from(!self.shelves.contains_key(caller)))
     }

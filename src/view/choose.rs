@@ -180,10 +180,11 @@ impl Recipe {
 }
 
 fn digested(part: &Part) -> Option<(Part, Omitted)> {
-    Some((Part::text(digest(&part.text)?, part.slot.clone()), Omitted { digested: true, ..Omitted::default() }))
+    Some((Part::detect(digest(&part.text)?, part.slot.clone()), Omitted { digested: true, ..Omitted::default() }))
 }
 
 fn folded(part: &Part) -> Option<(Part, Omitted)> {
     let text = part.document.is_none().then(|| fold(&part.text))??;
-    Some((Part::text(text, part.slot.clone()), Omitted { folded: true, ..Omitted::default() }))
+    let omitted = Omitted { folded: true, first_error: part.lines().next_error(&part.text, 0), ..Omitted::default() };
+    Some((Part::text(text, part.slot.clone()), omitted))
 }

@@ -22,6 +22,8 @@ pub(crate) struct Omitted {
     pub(crate) common: bool,
     /// Colour codes, redraws or repeated lines were folded.
     pub(crate) folded: bool,
+    /// The line of the first error before folding, which renumbers the lines.
+    pub(crate) first_error: Option<usize>,
     /// An error was reduced to its cause.
     pub(crate) digested: bool,
 }
@@ -57,6 +59,7 @@ impl Omitted {
         self.clipped |= other.clipped;
         self.common |= other.common;
         self.folded |= other.folded;
+        self.first_error = self.first_error.or(other.first_error);
         self.digested |= other.digested;
     }
 }

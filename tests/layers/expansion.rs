@@ -98,7 +98,9 @@ impl Ledger {
                     match kept.get(key) {
                         None if is_blank(member) => self.has_blanks |= !kept.is_empty(),
                         None if member.is_object() => self.compare(member, &json!({}), &format!("{path}.{key}")),
-                        None if lone_item(member).is_some() => self.compare(member, &json!([{}]), &format!("{path}.{key}")),
+                        None if lone_item(member).is_some() => {
+                            self.compare(member, &json!([{}]), &format!("{path}.{key}"))
+                        }
                         None => drop(self.missing.insert(format!("{path}.{key}"))),
                         Some(kept) if member.is_null() => assert!(is_blank(kept)),
                         Some(kept) => self.compare(member, kept, &format!("{path}.{key}")),

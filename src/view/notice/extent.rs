@@ -1,9 +1,11 @@
 //! Says which stretch of a view a page shows.
 
+use std::ops::Range;
+
 use super::{printable, quote};
 use crate::{
     json::{Entry, Kind, Node},
-    view::{Mark, Outline, Part, Position, Role, draft::role_at, outline::WRAPPER_MEMBERS},
+    view::{Mark, Omitted, Outline, Part, Position, Role, View, draft::role_at, outline::WRAPPER_MEMBERS},
 };
 
 #[derive(Debug, Default)]
@@ -20,14 +22,15 @@ pub(super) struct Extent {
 
 impl Extent {
     /// A query's answer has paths and line numbers of its own, which would mislead the next query.
-    pub(super) fn new(parts: &[Part], from: Position, end: Position, is_query: bool) -> Self {
+    pub(super) fn new(view: &View, from: Position, end: Position, is_query: bool) -> Self {
+        let parts = &view.parts;
         let Some(part) = parts.get(end.part) else {
             return Self { full: "no text".to_owned(), brief: "no text".to_owned(), ..Self::default() };
         };
         let start = if from.part == end.part { from.offset } else { 0 };
         let mut extent = match &part.document {
             Some(document) => Self::of_json(document.root(), &part.marks, start, end.offset, is_query),
-            None => Self::of_text(part, start, end.offset, is_query),
+            None => Self::of_text(part, view.omitted.as_ref(), start..end.offset, is_query),
         };
         if parts.len() > 1 {
             let (first, last, count) = (from.part + 1, end.part + 1, parts.len());
@@ -44,24 +47,24 @@ impl Extent {
         extent
     }
 
-    fn of_text(part: &Part, start: usize, end: usize, is_query: bool) -> Self {
+    fn of_text(part: &Part, omitted: Option<&Omitted>, Range { start, end }: Range<usize>, is_query: bool) -> Self {
         let (text, lines) = (&*part.text, part.lines());
         let (first, last) = (lines.number(text, start.min(end)), lines.number(text, end.saturating_sub(1)));
-        let is_whole = start == 0 && end == text.len();
+        let is_renumbered = is_query || omitted.is_some_and(|omitted| omitted.folded || omitted.digested);
         let full = match lines.count() {
-            _ if is_query && is_whole => "the whole answer".to_owned(),
-            0 | 1 => share(start, end, text.len()),
-            _ if is_query => share(start, end, text.len()),
-            count if is_whole => format!("all {count} lines"),
+            count if count <= 1 || is_renumbered => share(start, end, text.len(), is_query),
+            count if start == 0 && end == text.len() => format!("all {count} lines"),
             count if first == last => format!("line {first} of {count}"),
             count => format!("lines {first}-{last} of {count}"),
         };
+        let ahead = lines.next_error(text, end).filter(|_| lines.count() > 1);
+        let first_of_all = || omitted?.first_error.filter(|_| ahead.is_some() && ahead == lines.next_error(text, 0));
         Self {
             brief: full.clone(),
             full,
             continues: (end < text.len() && !text[..end].ends_with('\n')).then_some("line"),
             header: (start > 0 && !is_query).then(|| table_header(text)).flatten(),
-            next_error: (lines.count() > 1 && !is_query).then(|| lines.next_error(text, end)).flatten(),
+            next_error: if is_renumbered { first_of_all() } else { ahead },
         }
     }
 
@@ -76,11 +79,12 @@ impl Extent {
         let lists: Vec<_> =
             starts_in.into_iter().chain(ends_in).map(|list| (name(list), range(list, start, end))).collect();
 
-        let percent = share(start, end.min(length), length);
+        let percent = share(start, end.min(length), length, is_query);
         let (full, brief) = match (&lists[..], ends_in) {
-            ([(name, _)], Some(list)) if is_whole && list.len() > 1 && list.span().len() * 4 >= length * 3 => {
-                (format!("all {} of {name}", list.len()), format!("all {}", list.len()))
-            }
+            ([(name, _)], Some(list)) if is_whole && list.len() > 1 && list.span().len() * 4 >= length * 3 => (
+                format!("all {} {}{name}", list.len(), if is_query { "" } else { "of " }),
+                format!("all {}", list.len()),
+            ),
             _ if is_whole => (percent.clone(), percent),
             ([(name, range)], Some(list)) if list.span().len() * 2 >= length => {
                 (format!("{name} {range}"), range.clone())
@@ -131,10 +135,10 @@ fn path(root: Node<'_>, list: Node<'_>, marks: &[Mark]) -> String {
 }
 
 /// Such as `12-24% of 310 KB`.
-fn share(start: usize, end: usize, length: usize) -> String {
+fn share(start: usize, end: usize, length: usize, is_query: bool) -> String {
     let size = if length < 10_000 { format!("{length} bytes") } else { format!("{} KB", length / 1_000) };
     match [start, end].map(|offset| offset as u64 * 100 / length.max(1) as u64) {
-        _ if start == 0 && end >= length => "the whole result".to_owned(),
+        _ if start == 0 && end >= length => format!("the whole {}", if is_query { "answer" } else { "result" }),
         _ if start >= length => "the server's continuation".to_owned(),
         [from, to] if from == to => format!("bytes {start}-{end} of {length}"),
         [from, to] => format!("{from}-{to}% of {size}"),
@@ -142,7 +146,7 @@ fn share(start: usize, end: usize, length: usize) -> String {
 }
 
 /// The first line, if it names the columns of the lines after it.
-fn table_header(text: &str) -> Option<String> {
+pub(in crate::view) fn table_header(text: &str) -> Option<String> {
     let mut lines = text[..text.floor_char_boundary(4_000)].trim_start_matches('\u{feff}').lines();
     let (header, rows) = (lines.next()?, [lines.next()?, lines.next()?]);
     let is_separated = [',', '\t', ';', '|'].into_iter().any(|separator| {

@@ -6,6 +6,7 @@ mod quoting;
 
 pub(crate) use advice::Advice;
 use extent::Extent;
+pub(super) use extent::table_header;
 pub(super) use quoting::printable;
 pub(crate) use quoting::quote;
 
@@ -83,7 +84,7 @@ impl Notice<'_> {
     }
 
     fn sentences(&self) -> Vec<Sentence> {
-        let extent = Extent::new(&self.view.parts, self.from, self.end, self.is_query);
+        let extent = Extent::new(self.view, self.from, self.end, self.is_query);
         let showing = |need, extent: &str| self.say(need, Phrase::Showing, &[("extent", extent)]);
         let plain = |need, phrase, is_due: bool| Vec::from_iter(is_due.then(|| self.say(need, phrase, &[])));
         let with = |need, phrase, name, value: Option<&str>| {
@@ -101,8 +102,13 @@ impl Notice<'_> {
             })
         });
         let is_whole = self.is_last && self.from == Position::default();
+        let is_digest = self.view.omitted.as_ref().is_some_and(|omitted| omitted.digested);
         let mut sentences = vec![
-            vec![showing(Need::Orientation, &extent.full), showing(Need::Truth, &extent.brief)],
+            if is_whole && is_digest {
+                Vec::new()
+            } else {
+                vec![showing(Need::Orientation, &extent.full), showing(Need::Truth, &extent.brief)]
+            },
             remarks.collect(),
             plain(Need::Orientation, Phrase::PartialQuery, self.is_query && self.advice.server_has_more()),
             omitted.collect(),

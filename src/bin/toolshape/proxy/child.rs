@@ -60,14 +60,14 @@ fn exit_code(status: ExitStatus) -> u8 {
 }
 
 /// The server with all that it starts: `npx` and `uvx` run the real one as a grandchild.
-struct Server {
-    child: Child,
+pub(crate) struct Server {
+    pub(crate) child: Child,
     /// `None` once it is stopped, since the system may then give the number to another.
     id: Option<u32>,
 }
 
 impl Server {
-    fn start(words: &[OsString]) -> io::Result<Self> {
+    pub(crate) fn start(words: &[OsString]) -> io::Result<Self> {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
         #[cfg(unix)]
@@ -76,7 +76,7 @@ impl Server {
     }
 
     #[cfg(unix)]
-    async fn stop(&mut self) {
+    pub(crate) async fn stop(&mut self) {
         use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
         let Some(group) = self.id.and_then(|id| Pid::from_raw(id.try_into().ok()?)) else { return };
@@ -94,7 +94,7 @@ impl Server {
     }
 
     #[cfg(windows)]
-    async fn stop(&mut self) {
+    pub(crate) async fn stop(&mut self) {
         if let Some(id) = self.id.take().and(self.child.id()) {
             _ = Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output().await;
         }

@@ -1,8 +1,8 @@
 //! `toolshape proxy`
 
-mod child;
+pub(crate) mod child;
 mod pipes;
-mod signals;
+pub(crate) mod signals;
 
 use std::{ffi::OsString, process::ExitCode};
 

@@ -4,7 +4,7 @@ use std::io;
 
 /// Starts listening at once. The future gives the exit status that a shell would report for the signal.
 #[cfg(unix)]
-pub(super) fn stop() -> io::Result<impl Future<Output = u8>> {
+pub(crate) fn stop() -> io::Result<impl Future<Output = u8>> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let kinds = [SignalKind::hangup(), SignalKind::interrupt(), SignalKind::quit(), SignalKind::terminate()];
@@ -18,7 +18,7 @@ pub(super) fn stop() -> io::Result<impl Future<Output = u8>> {
 
 /// Starts listening at once. The future gives the exit status that a shell would report for the signal.
 #[cfg(windows)]
-pub(super) fn stop() -> io::Result<impl Future<Output = u8>> {
+pub(crate) fn stop() -> io::Result<impl Future<Output = u8>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move { interrupt.recv().await.map_or(0, |()| 130) })
 }
