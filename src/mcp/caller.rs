@@ -1,5 +1,6 @@
 //! Who is behind an HTTP request.
 
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use http::{HeaderMap, header};
 use sha2::{Digest, Sha256};
 
@@ -10,12 +11,15 @@ use crate::Caller;
 /// The credentials are the `Authorization` header and the usual API key headers, or else the cookies.
 pub fn from_credentials(headers: &HeaderMap) -> Caller {
     let digest = |names: &[&str]| {
-        let values = names.iter().flat_map(|name| headers.get_all(*name).into_iter().map(move |value| (name, value)));
-        // Neither a name nor a value can hold a line end, so different headers never give the same bytes.
-        let lines: Vec<_> =
-            values.flat_map(|(name, value)| [name.as_bytes(), b"\n", value.as_bytes(), b"\n"]).collect();
-        (!lines.is_empty())
-            .then(|| Sha256::digest(lines.concat()).iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+        let mut hasher = None;
+        for (name, value) in
+            names.iter().flat_map(|name| headers.get_all(*name).into_iter().map(move |value| (name, value)))
+        {
+            // Neither a name nor a value can hold a line end, so different headers never give the same bytes.
+            let lines = [name.as_bytes(), b"\n", value.as_bytes(), b"\n"];
+            lines.iter().for_each(|line| hasher.get_or_insert_with(Sha256::new).update(line));
+        }
+        hasher.map(|hasher| BASE64_URL_SAFE_NO_PAD.encode(hasher.finalize()))
     };
     let explicit = digest(&[header::AUTHORIZATION.as_str(), "x-api-key", "api-key", "x-auth-token"]);
     explicit.or_else(|| digest(&[header::COOKIE.as_str()])).map(Caller::new).unwrap_or_default()

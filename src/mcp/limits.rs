@@ -15,12 +15,11 @@ pub(super) const LIST_PAGES: usize = 1_000;
 /// A list is fetched again at this age, since a stateless server has no way to say that it changed.
 pub(super) const LIST_LIFETIME: Duration = Duration::from_secs(5 * 60);
 
+/// It is fetched again at this age for a call of a tool that it lacks.
+pub(super) const LIST_RECHECK: Duration = Duration::from_secs(5);
+
 /// This many distinct definitions are shared between the callers that were listed them.
 pub(super) const SHARED_TOOLS: NonZeroUsize = NonZeroUsize::new(4_096).unwrap();
-
-/// The memory for calls whose results come later, or more than once, and what each takes beside its text.
-pub(super) const DEFERRED_BYTES: usize = 8 << 20;
-pub(super) const DEFERRED_OVERHEAD: usize = 2 << 10;
 
 /// After the client's input ends: how long the server has to reply, and then to end its output.
 pub(super) const LAST_REPLIES: Duration = Duration::from_secs(5);
@@ -28,3 +27,16 @@ pub(super) const LAST_OUTPUT: Duration = Duration::from_secs(2);
 
 /// A longer array is not taken for a batch.
 pub(super) const BATCH_MESSAGES: usize = 16 * REQUESTS_IN_FLIGHT;
+
+#[cfg(feature = "http")]
+pub(super) mod http {
+    /// Requests come from the network, where anyone may send many at once.
+    pub(crate) const REQUEST_BYTES: usize = 32 << 20;
+
+    /// The lists of tools of this many callers or sessions are kept.
+    pub(crate) const PEERS: super::NonZeroUsize = super::NonZeroUsize::new(4_096).unwrap();
+
+    /// The memory for calls whose stream may be resumed, and what each takes beside its text.
+    pub(crate) const RESUMABLE_BYTES: usize = 8 << 20;
+    pub(crate) const RESUMABLE_OVERHEAD: usize = 4 << 10;
+}

@@ -6,6 +6,8 @@
 //! | any tower service of HTTP requests | `mcp::http` (feature `http`) |
 //! | at the other end of two pipes | [`stdio`] |
 
+#[cfg(feature = "http")]
+pub mod http;
 #[cfg(feature = "rmcp")]
 pub mod rmcp;
 
@@ -15,3 +17,4 @@ mod message;
 mod peer;
 pub mod result;
 pub mod stdio;
+mod task;

@@ -12,7 +12,7 @@ use tower::{Layer, ServiceExt, service_fn};
 
 use super::{Finish, Link, Peer, Step, inherited_params, tools::SERVER_KEY};
 use crate::{
-    Catalog, ToolCall, ToolResult,
+    ToolCall, ToolResult,
     json::{Kind, Node, Object, quoted},
     layer::offload,
     limits::INLINE_BYTES,
@@ -60,7 +60,6 @@ async fn read(message: &Message, find: fn(&Message) -> Option<Node<'_>>) -> Opti
 struct Handler {
     request: Message,
     link: Arc<dyn Link>,
-    catalog: Catalog,
     transport: Mutex<Option<(oneshot::Sender<ToolCall>, oneshot::Receiver<ToolResult>)>>,
 }
 
@@ -79,7 +78,7 @@ impl Handler {
         if !call.arguments().is_null() {
             params = params.with("arguments", call.arguments().to_string());
         }
-        let reply = self.link.ask("tools/call", params.to_string(), self.catalog.get(call.name())).await?;
+        let reply = self.link.ask("tools/call", params.to_string(), call.tool()).await?;
         read(&reply, |reply| reply.get("result")).await
     }
 }
@@ -87,41 +86,51 @@ impl Handler {
 impl Peer {
     pub(super) async fn call(self: &Arc<Self>, id: &Id, request: &Message, link: &Arc<dyn Link>) -> Step {
         let Some(name) = request.param("name").and_then(Node::as_str) else { return Step::UNTOUCHED };
-        self.know_tools(request, &**link).await;
-        let catalog = self.listing.catalog.clone();
-        let arguments = request.param("arguments").map(Node::to_value).unwrap_or_default();
-        let mut asked =
-            ToolCall::new(name, arguments).with_caller(self.scope.caller.clone()).with_catalog(catalog.clone());
-        link.describe(asked.extensions_mut());
-
-        let ((forward, forwarded), (result, awaited)) = (oneshot::channel(), oneshot::channel());
-        let transport = Mutex::new(Some((forward, awaited)));
-        let handler = Arc::new(Handler { request: request.clone(), link: link.clone(), catalog, transport });
-        let service = self.shared.layer.layer(service_fn(move |call| handler.clone().handle(call)));
-        let layers = AssertUnwindSafe(service.oneshot(asked.clone())).catch_unwind();
-        let mut layers = layers.map(|outcome| outcome.ok()?.ok()).boxed();
-        let sent = tokio::select! {
-            biased;
-            answer = &mut layers => return Step::Answer(match answer {
-                Some(answer) => self.answer(id, request, &answer),
-                None => message::failure(Some(id), INTERNAL_ERROR, "the call failed before it reached the server"),
-            }),
-            Ok(sent) = forwarded => sent,
-        };
-
-        let replacement = rewritten(request, &asked, &sent);
-        let (peer, id, request, running) = (self.clone(), id.clone(), request.clone(), Running { layers, result });
-        let finish = Finish::new(async move |reply| {
-            if let Some(task) = super::tasks::started(&reply) {
-                peer.defer(task, running, request.bytes());
-                None
-            } else if let Some(error) = peer.argument_error(&request, &sent, &reply) {
-                Some(peer.answer(&id, &request, &running.finish(Some(error)).await?))
-            } else {
-                Some(reply.with("result", running.shape(&reply, |reply| reply.get("result")).await?))
+        self.know_tools(Some(&name), request, &**link).await;
+        let asked = self.tool_call(&name, request.param("arguments").map(Node::to_value).unwrap_or_default(), &**link);
+        let (sent, running) = match self.launch(asked.clone(), request, link).await {
+            Ok(launched) => launched,
+            Err(Some(answer)) => return Step::Answer(self.answer(id, request, &answer)),
+            Err(None) => {
+                let reason = "the call failed before it reached the server";
+                return Step::Answer(message::failure(Some(id), INTERNAL_ERROR, reason));
             }
+        };
+        let replacement = rewritten(request, &asked, &sent);
+        let (peer, id, request) = (self.clone(), id.clone(), request.clone());
+        let finish = Finish::new(async move |reply| {
+            if let Some(error) = argument_error(&request, &sent, &reply) {
+                return Some(peer.answer(&id, &request, &running.finish(Some(error)).await?));
+            }
+            peer.note_task(&reply, &asked, &sent).await;
+            Some(reply.with("result", running.shape(&reply, |reply| reply.get("result")).await?))
         });
         Step::Forward { replacement, finish: Some(finish) }
+    }
+
+    pub(super) fn tool_call(&self, name: &str, arguments: Value, link: &dyn Link) -> ToolCall {
+        let mut call = ToolCall::new(name, arguments).with_caller(self.scope.caller.clone());
+        link.describe(call.extensions_mut());
+        call.with_catalog(self.listing.catalog.clone())
+    }
+
+    /// Takes a call inward through the layers, and returns it as the server should get it, or else their own answer.
+    pub(super) async fn launch(
+        &self,
+        call: ToolCall,
+        request: &Message,
+        link: &Arc<dyn Link>,
+    ) -> Result<(ToolCall, Running), Option<ToolResult>> {
+        let ((forward, forwarded), (result, awaited)) = (oneshot::channel(), oneshot::channel());
+        let transport = Mutex::new(Some((forward, awaited)));
+        let handler = Arc::new(Handler { request: request.clone(), link: link.clone(), transport });
+        let service = self.shared.layer.layer(service_fn(move |call| handler.clone().handle(call)));
+        let mut layers = AssertUnwindSafe(service.oneshot(call)).catch_unwind().map(|end| end.ok()?.ok()).boxed();
+        tokio::select! {
+            biased;
+            answer = &mut layers => Err(answer),
+            Ok(sent) = forwarded => Ok((sent, Running { layers, result })),
+        }
     }
 
     /// A reply of our own, in the revision of the request.
@@ -133,25 +142,23 @@ impl Peer {
         });
         message::success(id, result::write(answer, modern.as_ref().map(Message::root)))
     }
+}
 
-    /// A complaint about a known tool's arguments, as a result: a client need not show the model a protocol error.
-    fn argument_error(&self, request: &Message, sent: &ToolCall, reply: &Message) -> Option<ToolResult> {
-        let error = reply.get("error")?;
-        error.get("code").filter(|code| code.raw().parse() == Ok(INVALID_PARAMS))?;
-        let tool = self.listing.catalog.get(sent.name())?;
-        let is_shaped = self.shared.layer.config().find(sent.name(), |tool| tool.shape).unwrap_or(!tool.feeds_widget());
-        // The same code is for faults in the rest of the parameters, which the client has to mend.
-        let has_more = ["task", "requestState", "inputResponses"].into_iter().any(|name| request.param(name).is_some());
-        let lacks_meta = request.meta(VERSION_KEY).is_some() != request.meta(CAPABILITIES_KEY).is_some();
-        let names_meta = error.raw().contains("io.modelcontextprotocol")
-            || error.raw().split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == "_meta");
-        if !is_shaped || has_more || lacks_meta || names_meta {
-            return None;
-        }
-        let text = |part: Node<'_>| part.as_str().map_or_else(|| part.minified(), String::from);
-        let parts = ["message", "data"].into_iter().filter_map(|name| error.get(name)).filter(|part| !part.is_blank());
-        Some(ToolResult::error(parts.map(text).collect::<Vec<_>>().join("\n")))
+/// A complaint about a known tool's arguments, as a result: a client need not show the model a protocol error.
+fn argument_error(request: &Message, sent: &ToolCall, reply: &Message) -> Option<ToolResult> {
+    let error = reply.get("error")?;
+    error.get("code").filter(|code| code.raw().parse() == Ok(INVALID_PARAMS))?;
+    // The same code is for faults in the rest of the parameters, which the client has to mend.
+    let has_more = ["task", "requestState", "inputResponses"].into_iter().any(|name| request.param(name).is_some());
+    let lacks_meta = request.meta(VERSION_KEY).is_some() != request.meta(CAPABILITIES_KEY).is_some();
+    let names_meta = error.raw().contains("io.modelcontextprotocol")
+        || error.raw().split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == "_meta");
+    if !sent.planned || sent.tool().is_none() || has_more || lacks_meta || names_meta {
+        return None;
     }
+    let text = |part: Node<'_>| part.as_str().map_or_else(|| part.minified(), String::from);
+    let parts = ["message", "data"].into_iter().filter_map(|name| error.get(name)).filter(|part| !part.is_blank());
+    Some(ToolResult::error(parts.map(text).collect::<Vec<_>>().join("\n")))
 }
 
 /// The request that makes the call `sent`, unless that is the one that the client `asked` for.

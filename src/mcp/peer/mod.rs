@@ -4,13 +4,15 @@
 //! the reply to the [`Finish`] that came with it, on whichever line, body or stream the reply arrives.
 
 mod call;
-mod deferred;
 mod tasks;
 mod tools;
 
-use std::{fmt, future::Future, sync::Arc};
+use std::{
+    fmt,
+    future::Future,
+    sync::{Arc, OnceLock},
+};
 
-pub(super) use deferred::{Deferrals, Deferred};
 use futures_util::{FutureExt, future::BoxFuture};
 use http::Extensions;
 
@@ -62,12 +64,11 @@ impl Finish {
 pub(super) struct Shared {
     layer: ShapeLayer,
     definitions: Definitions,
-    tasks: Deferrals,
 }
 
 impl Shared {
     pub(super) fn new(layer: ShapeLayer) -> Arc<Self> {
-        Arc::new(Self { layer, definitions: Definitions::default(), tasks: Deferrals::default() })
+        Arc::new(Self { layer, definitions: Definitions::default() })
     }
 }
 
@@ -82,7 +83,7 @@ impl fmt::Debug for Shared {
 pub(super) struct Scope {
     pub(super) caller: Caller,
     /// A digest of whatever else tells one conversation from another, such as the path and the session.
-    pub(super) channel: [u8; 32],
+    pub(super) channel: u128,
 }
 
 /// One caller's dealings with one server.
@@ -90,28 +91,44 @@ pub(super) struct Peer {
     shared: Arc<Shared>,
     scope: Scope,
     listing: Listing,
+    /// What the client said of itself when it asked for notifications, which have no request to go by.
+    subscription: OnceLock<Message>,
 }
 
 impl Peer {
     pub(super) fn new(shared: Arc<Shared>, scope: Scope) -> Arc<Self> {
-        Arc::new(Self { shared, scope, listing: Listing::default() })
+        Arc::new(Self { shared, scope, listing: Listing::default(), subscription: OnceLock::new() })
     }
 
     pub(super) async fn begin(self: &Arc<Self>, id: &Id, request: &Message, link: &Arc<dyn Link>) -> Step {
         match request.get("method").and_then(|method| method.as_str()).as_deref() {
             Some("tools/call") => self.call(id, request, link).await,
             Some("tools/list") => Step::watched(self.list(request.clone(), link.clone())),
-            Some("tasks/result" | "tasks/get") => self.poll_task(request).map_or(Step::UNTOUCHED, Step::watched),
+            Some("tasks/result" | "tasks/get") => {
+                self.watch_task(request, request.clone(), link.clone()).map_or(Step::UNTOUCHED, Step::watched)
+            }
+            Some("subscriptions/listen") => {
+                let stub = Object::default().with("params", inherited_params(request));
+                _ = Message::parse(stub.to_string()).map(|stub| self.subscription.set(stub));
+                Step::UNTOUCHED
+            }
             _ => Step::UNTOUCHED,
         }
     }
 
+    /// The definition of the tool that `request`, as the server gets it, calls.
+    #[cfg(feature = "http")]
+    pub(super) fn called_tool(&self, request: &Message) -> Option<Tool> {
+        self.listing.catalog.get(&request.param("name")?.as_str()?)
+    }
+
     /// Takes note of a server's message that is not a reply, and returns its handling if it may have to change.
-    pub(super) fn observe(self: &Arc<Self>, message: &Message) -> Option<Finish> {
+    pub(super) fn observe(self: &Arc<Self>, message: &Message, link: &Arc<dyn Link>) -> Option<Finish> {
         if message.is("notifications/tools/list_changed") {
             self.listing.invalidate();
         }
-        message.is("notifications/tasks").then(|| self.announce_task(message)).flatten()
+        let request = message.is("notifications/tasks").then(|| self.subscription.get().unwrap_or(message))?;
+        self.watch_task(message, request.clone(), link.clone())
     }
 }
 

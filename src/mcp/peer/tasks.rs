@@ -7,56 +7,62 @@
 
 use std::sync::Arc;
 
-use super::{Deferred, Finish, Peer, call::Running};
+use serde_json::Value;
+
+use super::{Finish, Link, Peer};
 use crate::{
+    ToolCall,
     json::{Node, Object},
-    mcp::message::Message,
+    mcp::{message::Message, task},
 };
 
-/// The id of the task, if the reply to a call is one.
-pub(super) fn started(reply: &Message) -> Option<String> {
-    let result = reply.get("result")?;
-    let is_task = result.get("resultType").map_or(result.get("task").is_some(), |kind| kind.is_text("task"));
-    task_id(result.get("task").unwrap_or(result)).filter(|_| is_task)
+/// The status of a task is the result of a reply, or the parameters of a notification.
+fn status(message: &Message) -> Option<(&'static str, Node<'_>)> {
+    ["result", "params"].into_iter().find_map(|member| Some((member, message.get(member)?)))
 }
 
-fn task_id(holder: Node<'_>) -> Option<String> {
-    holder.get("taskId")?.as_str().map(String::from)
+fn result_in_status(message: &Message) -> Option<Node<'_>> {
+    let (_, status) = status(message)?;
+    status.get("status").filter(|state| state.is_text("completed")).and(status.get("result"))
+}
+
+fn result_in_reply(reply: &Message) -> Option<Node<'_>> {
+    reply.get("result")
 }
 
 impl Peer {
-    /// Lets the layers wait on for the result of `task`.
-    pub(super) fn defer(&self, task: String, running: Running, request_bytes: usize) {
-        let finish = Finish::new(async |result| running.shape(&result, |result| Some(result.root())).await);
-        self.shared.tasks.insert((self.scope.clone(), task), Deferred::new(finish), request_bytes);
+    /// The key of the task that `holder` names. Anonymous callers share a store, and their sessions may share ids.
+    fn task_key(&self, holder: Node<'_>) -> Option<String> {
+        Some(format!("{:x} {}", self.scope.channel, holder.get("taskId")?.as_str()?))
     }
 
-    pub(super) fn poll_task(self: &Arc<Self>, request: &Message) -> Option<Finish> {
-        let (peer, task) = (self.clone(), task_id(request.get("params")?)?);
-        if request.is("tasks/get") {
-            return Some(self.shape_status(task, "result"));
-        }
-        Some(Finish::new(async move |reply| {
-            Some(reply.with("result", peer.task_result(task, reply.part(reply.get("result")?)?).await?))
+    /// Takes note if the reply to a call is a task.
+    pub(super) async fn note_task(&self, reply: &Message, asked: &ToolCall, sent: &ToolCall) -> Option<()> {
+        let result = reply.get("result")?;
+        result.get("resultType").map_or(result.get("task"), |kind| kind.is_text("task").then_some(kind))?;
+        let key = self.task_key(result.get("task").unwrap_or(result))?;
+        Box::pin(task::note(&self.shared.layer, &key, sent, asked.arguments())).await;
+        Some(())
+    }
+
+    /// Handles the result of the task that `about` names. Requests of our own take after `request`.
+    pub(super) fn watch_task(
+        self: &Arc<Self>,
+        about: &Message,
+        request: Message,
+        link: Arc<dyn Link>,
+    ) -> Option<Finish> {
+        let (peer, key, is_bare) = (self.clone(), self.task_key(about.get("params")?)?, about.is("tasks/result"));
+        Some(Finish::new(async move |message| {
+            let find = if is_bare { result_in_reply } else { result_in_status };
+            find(&message).filter(|result| result.get("content").or(result.get("structuredContent")).is_some())?;
+            peer.know_tools(None, &request, &*link).await;
+            let call = task::recall(&peer.shared.layer, &key, peer.tool_call("", Value::Null, &*link)).await;
+            // The layers may now refuse a call that has long since run.
+            let (_, running) = peer.launch(call, &request, &link).await.ok()?;
+            let (shaped, (member, status)) = (running.shape(&message, find).await?, status(&message)?);
+            let status = if is_bare { shaped } else { Object::of(status).with("result", shaped).to_string() };
+            Some(message.with(member, status))
         }))
-    }
-
-    pub(super) fn announce_task(self: &Arc<Self>, notification: &Message) -> Option<Finish> {
-        Some(self.shape_status(task_id(notification.get("params")?)?, "params"))
-    }
-
-    /// Shapes the result in the status of a task, which is one `member` of a message.
-    fn shape_status(self: &Arc<Self>, task: String, member: &'static str) -> Finish {
-        let peer = self.clone();
-        Finish::new(async move |message| {
-            let status =
-                message.get(member).filter(|status| status.get("status").is_some_and(|is| is.is_text("completed")))?;
-            let shaped = peer.task_result(task, message.part(status.get("result")?)?).await?;
-            Some(message.with(member, Object::of(status).with("result", shaped)))
-        })
-    }
-
-    async fn task_result(&self, task: String, result: Message) -> Option<String> {
-        self.shared.tasks.resolve(&(self.scope.clone(), task), result).await
     }
 }

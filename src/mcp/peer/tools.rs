@@ -3,6 +3,7 @@
 use std::{
     collections::HashSet,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use lru::LruCache;
@@ -22,9 +23,7 @@ pub(super) struct Definitions(Mutex<LruCache<Text, Tool>>);
 
 impl Default for Definitions {
     fn default() -> Self {
-        let mut tools = LruCache::unbounded();
-        tools.resize(limits::SHARED_TOOLS);
-        Self(Mutex::new(tools))
+        Self(Mutex::new(LruCache::sparse(limits::SHARED_TOOLS)))
     }
 }
 
@@ -47,7 +46,10 @@ pub(super) struct Listing {
 
 #[derive(Default)]
 struct State {
-    good_until: Option<Instant>,
+    /// When the list was last whole, unless it has changed since.
+    listed: Option<Instant>,
+    /// The server did not answer in time. Asking again at once would hold up every call as long.
+    is_stalled: bool,
     /// Counts the notices of change. A list that was asked for before the latest may already be out of date.
     changes: u64,
     server_info: Option<String>,
@@ -60,26 +62,27 @@ impl Listing {
 
     pub(super) fn invalidate(&self) {
         let mut state = self.state();
-        (state.good_until, state.changes) = (None, state.changes + 1);
+        (state.listed, state.changes) = (None, state.changes + 1);
     }
 
     pub(super) fn server_info(&self) -> Option<String> {
         self.state().server_info.clone()
     }
 
-    fn is_good(&self) -> bool {
-        self.state().good_until.is_some_and(|end| Instant::now() < end)
+    fn is_good(&self, lifetime: Duration) -> bool {
+        let state = self.state();
+        state.listed.is_some_and(|at| at.elapsed() < if state.is_stalled { limits::LIST_LIFETIME } else { lifetime })
     }
 
-    fn trust(&self, changes: u64, lifetime: std::time::Duration) {
+    fn settle(&self, changes: u64, is_stalled: bool) {
         let mut state = self.state();
-        state.good_until = (state.changes == changes).then(|| Instant::now() + lifetime);
+        (state.listed, state.is_stalled) = ((state.changes == changes).then(Instant::now), is_stalled);
     }
 
     /// Takes `names` for all the tools that there are.
     fn complete(&self, names: &HashSet<String>, changes: u64) {
         self.catalog.retain(|tool| names.contains(tool.name()));
-        self.trust(changes, limits::LIST_LIFETIME);
+        self.settle(changes, false);
     }
 }
 
@@ -124,7 +127,7 @@ impl Peer {
                     peer.listing.complete(&page.names().collect(), changes);
                 } else {
                     // The earlier pages may have gone through another replica, and one of them may have our name.
-                    peer.know_tools(&request, &*link).await;
+                    peer.know_tools(None, &request, &*link).await;
                 }
                 shown.push(layer.read_tool(&peer.listing.catalog).json().to_owned());
             }
@@ -132,22 +135,26 @@ impl Peer {
         })
     }
 
-    /// Fetches the list unless it is known. If that fails, what is known has to do.
-    pub(super) async fn know_tools(&self, request: &Message, link: &dyn Link) {
-        if self.listing.is_good() && self.listing.fetching.try_lock().is_ok() {
+    /// Fetches the list unless it is recent, the sooner if it lacks the `called` tool. A failure is no obstacle.
+    pub(super) async fn know_tools(&self, called: Option<&str>, request: &Message, link: &dyn Link) {
+        let config = self.shared.layer.config();
+        let called = called.map(|name| name.strip_prefix(config.name_prefix()).unwrap_or(name));
+        let is_known =
+            |name: &str| self.listing.catalog.get(name).is_some() || name.starts_with(config.read_tool_name());
+        let lifetime = if called.is_none_or(is_known) { limits::LIST_LIFETIME } else { limits::LIST_RECHECK };
+        if self.listing.is_good(lifetime) {
             return;
         }
         let changes = self.listing.state().changes;
-        if timeout(limits::LIST_DEADLINE, Box::pin(self.fetch(request, link))).await.is_err() {
+        if Box::pin(timeout(limits::LIST_DEADLINE, self.fetch(lifetime, request, link))).await.is_err() {
             tracing::warn!("the server did not list its tools in time; calls go on without their definitions");
-            // Otherwise every call would wait as long.
-            self.listing.trust(changes, limits::LIST_LIFETIME);
+            self.listing.settle(changes, true);
         }
     }
 
-    async fn fetch(&self, request: &Message, link: &dyn Link) -> Option<()> {
+    async fn fetch(&self, lifetime: Duration, request: &Message, link: &dyn Link) -> Option<()> {
         let _turn = self.listing.fetching.lock().await;
-        if self.listing.is_good() {
+        if self.listing.is_good(lifetime) {
             return Some(());
         }
         let changes = self.listing.state().changes;

@@ -36,6 +36,8 @@ pub(super) struct Connection {
     pub(super) ledger: Ledger,
     pub(super) client: Outlet,
     pub(super) server: Arc<Server>,
+    /// The same server.
+    pub(super) link: Arc<dyn Link>,
     pub(super) max_message_bytes: usize,
 }
 
@@ -98,8 +100,8 @@ impl Connection {
             }
             let opened = message.request_id().map(|id| {
                 self.ledger.open(&id)?;
-                let (peer, link, request, own) = (self.peer.clone(), self.server.clone(), message.clone(), id.clone());
-                let step = async move { peer.begin(&own, &request, &(link as Arc<dyn Link>)).await };
+                let (peer, link, request, own) = (self.peer.clone(), self.link.clone(), message.clone(), id.clone());
+                let step = async move { peer.begin(&own, &request, &link).await };
                 Ok((self.ledger.during(&id, step.boxed()), id))
             });
             async move {
@@ -188,7 +190,7 @@ impl Connection {
         let mut edit = |message: &Message| -> BoxFuture<'static, Edit> {
             let now = |edit| std::future::ready(edit).boxed();
             let Some(id) = message.reply_id() else {
-                let finish = self.peer.observe(message);
+                let finish = self.peer.observe(message, &self.link);
                 return finish.map_or(now(Edit::Keep), |finish| finish.run(message.clone()).map(Edit::from).boxed());
             };
             if id.is_own() {

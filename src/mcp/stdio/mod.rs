@@ -83,11 +83,13 @@ impl Relay {
         let Self { layer, max_message_bytes } = self;
         let caller = EntryId::random().map(|id| Caller::new(format!("stdio-{id}"))).unwrap_or_default();
         let (abandon, mut abandoned) = mpsc::channel(limits::REQUESTS_IN_FLIGHT);
+        let input = Arc::new(Server::new(Outlet::new(server.1), abandon));
         let connection = Arc::new(Connection {
             peer: Peer::new(Shared::new(layer), Scope { caller, ..Scope::default() }),
             ledger: Ledger::new(),
             client: Outlet::new(client.1),
-            server: Arc::new(Server::new(Outlet::new(server.1), abandon)),
+            link: input.clone(),
+            server: input,
             max_message_bytes,
         });
         let (mut requests, mut replies) = (Jobs::new(&connection), Jobs::new(&connection));
@@ -115,8 +117,8 @@ impl Relay {
                 connection.server.cancel(&id).await;
             }
         };
+        // Not biased, or a side that floods would starve the other.
         tokio::select! {
-            biased;
             outcome = outward => outcome?,
             Err(error) = inward => return Err(error),
             () = cancelling => {}
@@ -158,6 +160,10 @@ impl Jobs {
         }
         if let Some(output) = tokio::task::coop::unconstrained(poll_immediate(&mut job)).await {
             return self.connection.write(output).await;
+        }
+        // Requests are limited already, so only a flood of notifications about tasks comes to wait here.
+        if self.waiting.len() >= 2 * limits::REQUESTS_IN_FLIGHT {
+            self.waiting.join_next().await.transpose()?.transpose()?;
         }
         let connection = self.connection.clone();
         self.waiting.spawn(async move { connection.write(job.await).await });

@@ -1,11 +1,15 @@
 //! `toolshape proxy`
 
 pub(crate) mod child;
+mod gate;
+mod listen;
 mod pipes;
 pub(crate) mod signals;
+mod upstream;
 
 use std::{ffi::OsString, process::ExitCode};
 
+use tokio::runtime::Builder;
 use toolshape::ShapeLayer;
 
 use crate::{record, settings};
@@ -13,11 +17,16 @@ use crate::{record, settings};
 const EXAMPLES: &str = "\
 Examples:
   toolshape proxy -- npx -y @modelcontextprotocol/server-filesystem .
-  toolshape proxy --config toolshape.toml -- uvx mcp-server-git";
+  toolshape proxy --config toolshape.toml -- uvx mcp-server-git
+  toolshape proxy --listen 8080 --upstream https://mcp.example.com/mcp";
+
+const USAGE: &str = "\
+toolshape proxy [OPTIONS] -- <SERVER>...
+       toolshape proxy [OPTIONS] --listen <ADDR> --upstream <URL>";
 
 /// Stands in front of an MCP server, and fits its results to a budget
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, override_usage = USAGE)]
 pub(crate) struct Args {
     #[command(flatten)]
     settings: settings::Args,
@@ -26,17 +35,24 @@ pub(crate) struct Args {
     record: record::Args,
 
     /// The command that starts a stdio server, and its arguments
-    #[arg(value_name = "SERVER", trailing_var_arg = true, required = true)]
+    #[arg(value_name = "SERVER", trailing_var_arg = true, required_unless_present = "http", conflicts_with = "http")]
     server: Vec<OsString>,
+
+    #[command(flatten)]
+    http: Option<listen::Args>,
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.settings.load()?;
     // One client needs one thread, and handing a message to another would take longer than shaping it.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let mut builder = if args.http.is_some() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let runtime = builder.enable_all().build()?;
     let outcome = runtime.block_on(async {
         let (layer, _recording) = args.record.attach(ShapeLayer::new(config))?;
-        child::relay(layer, &args.server).await
+        match args.http {
+            Some(http) => listen::serve(layer, http).await.map(|()| ExitCode::SUCCESS),
+            None => child::relay(layer, &args.server).await,
+        }
     });
     // A thread that is reading a terminal cannot be stopped.
     runtime.shutdown_background();

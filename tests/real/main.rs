@@ -1,0 +1,12 @@
+//! The proxy between official clients and servers, and two proxies on one Redis. `.ci/real-parts` installs them.
+#![cfg(all(feature = "cli", unix))]
+
+mod clients;
+#[path = "../proxy/messages.rs"]
+mod messages;
+#[path = "../http/process.rs"]
+mod process;
+mod replicas;
+mod servers;
+#[path = "../http/site.rs"]
+mod site;
