@@ -1,0 +1,146 @@
+//! A finished call, as it happened and as it is counted.
+
+use std::{
+    fmt,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use super::Cost;
+use crate::{Block, Catalog, Config, Format, Tokenizer, ToolCall, ToolResult, layer::pagination::reader_name};
+
+/// What one call cost.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CallUsage {
+    /// The server's own name for the tool. For a read, this is the tool whose result was read, if the cursor was good.
+    pub tool: String,
+    /// Whether the server has listed that tool.
+    pub is_listed: bool,
+    /// Whether this was a call of `read_result`.
+    pub is_read: bool,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// The time that the handler and the layers took.
+    pub elapsed: Duration,
+    /// The arguments, as JSON.
+    pub arguments: Cost,
+    /// The handler's answer. A read has none, so sums over calls and reads count each result once.
+    pub before: Cost,
+    /// What the model got.
+    pub after: Cost,
+    /// The view that the model got: concise or detailed.
+    pub format: Format,
+    /// Whether that view goes on after this page.
+    pub is_cut: bool,
+}
+
+impl CallUsage {
+    pub(super) fn kind(&self) -> &'static str {
+        if self.is_read { "read" } else { "call" }
+    }
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// With a result.
+    Success,
+    /// With an error result, which the model reads.
+    Error,
+    /// With no result: the service itself returned an error.
+    Failure,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Success => "success",
+            Self::Error => "error",
+            Self::Failure => "failure",
+        })
+    }
+}
+
+/// Gets each call uncounted, on the call's own task, and must not block.
+pub(crate) trait Tap: Send + Sync + 'static {
+    fn tap(&self, exchange: &Arc<Exchange>);
+}
+
+/// A call and its result, without the caller and the request's context.
+pub(crate) struct Exchange {
+    pub(crate) tool: String,
+    pub(crate) is_read: bool,
+    /// As JSON.
+    pub(crate) arguments: String,
+    pub(crate) catalog: Option<Catalog>,
+    pub(crate) started: SystemTime,
+    pub(crate) elapsed: Duration,
+    /// What the model got, unless the service failed.
+    shown: Option<ToolResult>,
+}
+
+impl Exchange {
+    pub(super) fn begin(call: &ToolCall, config: &Config) -> Self {
+        let own_name = |name: &str| name.strip_prefix(config.name_prefix()).unwrap_or(name).to_owned();
+        let tool = own_name(call.name());
+        Self {
+            is_read: tool == own_name(&reader_name(config, call)),
+            tool,
+            arguments: call.arguments().to_string(),
+            catalog: call.catalog().cloned(),
+            started: SystemTime::now(),
+            elapsed: Duration::ZERO,
+            shown: None,
+        }
+    }
+
+    pub(super) fn end(self, shown: Option<&ToolResult>, elapsed: Duration) -> Self {
+        let tool = shown.and_then(ToolResult::page).map_or(self.tool, |page| page.tool.clone());
+        Self { tool, elapsed, shown: shown.cloned(), ..self }
+    }
+
+    /// What the handler answered, or for a read the page.
+    pub(crate) fn answer(&self) -> Option<&ToolResult> {
+        self.shown.as_ref().map(|shown| shown.original().unwrap_or(shown))
+    }
+
+    /// About how much memory this keeps alive.
+    pub(crate) fn bytes(&self) -> usize {
+        let block = |block: &Block| match block {
+            Block::Text { text, frame } => text.len() + frame.as_deref().map_or(0, str::len),
+            Block::Resource { text, frame } => text.len() + frame.len(),
+            Block::Other { frame } => frame.len(),
+        };
+        let result = |result: &ToolResult| {
+            let blocks: usize = result.content.iter().map(|each| size_of::<Block>() + block(each)).sum();
+            blocks + result.structured.as_deref().map_or(0, str::len)
+        };
+        let results = self.shown.iter().chain(self.shown.as_ref().and_then(ToolResult::original));
+        size_of::<Self>() + self.tool.len() + self.arguments.len() + results.map(result).sum::<usize>()
+    }
+
+    pub(super) fn count(&self, tokenizer: &Tokenizer) -> CallUsage {
+        let shown = self.shown.as_ref();
+        let cost = |result| Cost::of(result, tokenizer);
+        let (after, page) = (shown.map(cost).unwrap_or_default(), shown.and_then(ToolResult::page));
+        let outcome = |result: &ToolResult| if result.is_error { Outcome::Error } else { Outcome::Success };
+        CallUsage {
+            tool: self.tool.clone(),
+            is_listed: self.catalog.as_ref().is_some_and(|catalog| catalog.get(&self.tool).is_some()),
+            is_read: self.is_read,
+            outcome: shown.map_or(Outcome::Failure, outcome),
+            elapsed: self.elapsed,
+            arguments: Cost::of_texts([&*self.arguments], tokenizer),
+            before: if self.is_read {
+                Cost::default()
+            } else {
+                shown.and_then(ToolResult::original).map_or(after, cost)
+            },
+            after,
+            format: page.map_or(Format::Detailed, |page| page.format),
+            is_cut: page.is_some_and(|page| page.is_cut),
+        }
+    }
+}
