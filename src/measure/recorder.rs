@@ -1,0 +1,205 @@
+//! Writes calls to a recording, on a thread of its own.
+
+use std::{
+    collections::HashMap,
+    fs::{File, OpenOptions},
+    io::{self, BufReader, Read, Write},
+    mem,
+    path::Path,
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc},
+    thread,
+    time::Duration,
+};
+
+use super::{Recording, line};
+use crate::{
+    Catalog, Tool,
+    layer::{Exchange, Tap, UsageLayer},
+};
+
+/// While this much waits for the disk, further calls are dropped.
+const QUEUE_BYTES: usize = 64 << 20;
+
+/// How long [`Recorder::flush`] waits for the disk.
+const FLUSH_DEADLINE: Duration = Duration::from_secs(10);
+
+/// Writes a [recording](super) of the calls that a [`UsageLayer`] [sees](UsageLayer::record).
+///
+/// It holds the tools' definitions, the arguments and the handlers' own results, and nothing about callers or headers.
+/// No call waits for the disk or fails with it. When a write fails, or 64 MiB are waiting, calls are left out of the
+/// recording: they are counted there, and logged as a warning.
+///
+/// Keep the recorder until the program ends, because dropping it [flushes](Self::flush).
+#[derive(Debug)]
+#[must_use]
+pub struct Recorder(Arc<Inlet>);
+
+#[derive(Debug)]
+struct Inlet {
+    sender: mpsc::Sender<(Arc<Exchange>, usize)>,
+    backlog: Arc<Backlog>,
+}
+
+#[derive(Debug, Default)]
+struct Backlog {
+    counts: Mutex<Counts>,
+    emptied: Condvar,
+}
+
+#[derive(Debug, Default)]
+struct Counts {
+    waiting_calls: u64,
+    waiting_bytes: usize,
+    dropped: u64,
+}
+
+impl Recorder {
+    /// Adds to the recording at `path`, or starts one. On Unix, only the file's owner can read it.
+    ///
+    /// It fails if the file holds anything but a recording. Several processes may share one file.
+    pub fn append(path: impl AsRef<Path>) -> io::Result<Self> {
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = options.create(true).append(true).open(&path)?;
+        let metadata = file.metadata()?;
+        if metadata.is_file() {
+            Recording::new(BufReader::new(File::open(&path)?.take(4096))).next().transpose()?;
+            #[cfg(unix)]
+            file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+        }
+        Self::start(file, metadata.len() > 0)
+    }
+
+    /// Writes a recording to `writer`, which may block.
+    pub fn new(writer: impl Write + Send + 'static) -> io::Result<Self> {
+        Self::start(writer, false)
+    }
+
+    fn start(writer: impl Write + Send + 'static, may_be_torn: bool) -> io::Result<Self> {
+        let (sender, queue) = mpsc::channel::<(Arc<Exchange>, usize)>();
+        let inlet = Inlet { sender, backlog: Arc::default() };
+        let backlog = inlet.backlog.clone();
+        let mut scribe = Scribe { writer, may_be_torn, has_failed: false, tools: HashMap::new(), dropped: 0 };
+        thread::Builder::new().name("toolshape-recorder".to_owned()).spawn(move || {
+            for (exchange, bytes) in queue {
+                let is_written = scribe.write_call(&exchange);
+                drop(exchange);
+                if is_written {
+                    let dropped = backlog.counts().dropped;
+                    scribe.write_dropped(dropped);
+                }
+                backlog.release(bytes, is_written);
+            }
+        })?;
+        Ok(Self(Arc::new(inlet)))
+    }
+
+    /// Blocks until the calls so far are written, for ten seconds at most. Returns how many the recording lacks.
+    pub fn flush(&self) -> u64 {
+        let backlog = &self.0.backlog;
+        let waited = backlog.emptied.wait_timeout_while(backlog.counts(), FLUSH_DEADLINE, |now| now.waiting_calls > 0);
+        let (counts, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        counts.dropped + counts.waiting_calls
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        let calls = self.flush();
+        if calls > 0 {
+            tracing::warn!(calls, "calls are missing from the recording");
+        }
+    }
+}
+
+impl UsageLayer {
+    /// Gives each call to `recorder`. This counts no tokens.
+    #[must_use]
+    pub fn record(self, recorder: &Recorder) -> Self {
+        self.tap(recorder.0.clone())
+    }
+}
+
+impl Tap for Inlet {
+    fn tap(&self, exchange: &Arc<Exchange>) {
+        let bytes = exchange.bytes();
+        let mut counts = self.backlog.counts();
+        // The call that fills the queue may be of any size, so that large results are recorded too.
+        if counts.waiting_bytes < QUEUE_BYTES && self.sender.send((exchange.clone(), bytes)).is_ok() {
+            counts.waiting_calls += 1;
+            counts.waiting_bytes += bytes;
+            return;
+        }
+        counts.dropped += 1;
+        if counts.dropped == 1 {
+            drop(counts);
+            tracing::warn!("the disk is too slow for the recording; calls go on, and some are not recorded");
+        }
+    }
+}
+
+impl Backlog {
+    fn counts(&self) -> MutexGuard<'_, Counts> {
+        self.counts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn release(&self, bytes: usize, is_written: bool) {
+        let mut counts = self.counts();
+        counts.waiting_calls -= 1;
+        counts.waiting_bytes -= bytes;
+        counts.dropped += u64::from(!is_written);
+        if counts.waiting_calls == 0 {
+            self.emptied.notify_all();
+        }
+    }
+}
+
+/// The writing thread's own state.
+struct Scribe<W> {
+    writer: W,
+    /// The last line may lack its end, and must not take the next one with it.
+    may_be_torn: bool,
+    has_failed: bool,
+    /// The definitions and the number of dropped calls that the recording has.
+    tools: HashMap<String, Tool>,
+    dropped: u64,
+}
+
+impl<W: Write> Scribe<W> {
+    /// Writes the call after the definitions that are new, and says whether it could.
+    fn write_call(&mut self, exchange: &Exchange) -> bool {
+        let mut tools = exchange.catalog.as_ref().map(Catalog::tools).unwrap_or_default();
+        tools.retain(|tool| self.tools.get(tool.name()).is_none_or(|written| written.json() != tool.json()));
+        let is_written = self.write(|lines| {
+            tools.iter().for_each(|tool| line::push_tool(lines, tool));
+            line::push_call(lines, exchange);
+        });
+        if is_written {
+            self.tools.extend(tools.into_iter().map(|tool| (tool.name().to_owned(), tool)));
+        }
+        is_written
+    }
+
+    fn write_dropped(&mut self, total: u64) {
+        let calls = total - self.dropped;
+        if calls > 0 && self.write(|lines| line::push_dropped(lines, calls)) {
+            self.dropped = total;
+        }
+    }
+
+    /// Writes whole lines at once, so that those of processes that share the file do not mix. It tries again after a
+    /// failure, since space may have been freed.
+    fn write(&mut self, fill: impl FnOnce(&mut Vec<u8>)) -> bool {
+        let mut lines = Vec::from_iter(self.may_be_torn.then_some(b'\n'));
+        fill(&mut lines);
+        let written = self.writer.write_all(&lines).and_then(|()| self.writer.flush());
+        if let Err(error) = &written
+            && !mem::replace(&mut self.has_failed, true)
+        {
+            tracing::warn!(%error, "cannot write the recording; calls go on, and are not recorded meanwhile");
+        }
+        self.may_be_torn = written.is_err();
+        written.is_ok()
+    }
+}
