@@ -1,10 +1,89 @@
-//! `toolshape report`
+//! `toolshape report`, and the reading and replaying that `tune` and `audit` share with it.
 
-use std::process::ExitCode;
+mod baseline;
+mod compare;
+mod figures;
+mod html;
+pub(crate) mod replay;
+pub(crate) mod show;
+pub(crate) mod source;
+mod spread;
+mod table;
+mod tally;
 
+use std::{
+    fs,
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use anyhow::Context;
+
+use self::{baseline::Baseline, source::Source};
+use crate::settings;
+
+const EXAMPLES: &str = "\
+Examples:
+  toolshape report calls.jsonl
+  toolshape report responses/ --config toolshape.toml --price 3
+  toolshape report calls.jsonl --html report.html
+  toolshape report calls.jsonl --json > baseline.json
+  toolshape report calls.jsonl --baseline baseline.json --tolerance 5";
+
+/// Replays recorded calls through the layers, and shows what each tool costs before and after
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A file from `proxy --record`, - for standard input, or a folder of saved responses
+    recording: PathBuf,
 
-pub(crate) fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+    #[command(flatten)]
+    settings: settings::Args,
+
+    /// What a million input tokens cost, in any currency
+    #[arg(long, value_name = "AMOUNT", value_parser = amount)]
+    price: Option<f64>,
+
+    /// Print JSON instead of tables
+    #[arg(long)]
+    json: bool,
+
+    /// Also write a page with plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    /// Exit with 1 if a call or a definition costs more than in this output of --json
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
+    /// The growth that --baseline allows
+    #[arg(long, value_name = "PERCENT", default_value = "0", value_parser = amount, requires = "baseline")]
+    tolerance: f64,
+}
+
+fn amount(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_end_matches('%').parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
+    amount.ok_or("use a number of 0 or more, such as 2.5")
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let config = args.settings.load()?;
+    let baseline = args.baseline.map(|path| Baseline::read(&path, &config.active_tokenizer())).transpose()?;
+    let report = tally::report(&Source::open(&args.recording)?, &config, args.price)?;
+    if let Some(path) = &args.html {
+        fs::write(path, html::page(&report)?).with_context(|| path.display().to_string())?;
+    }
+    let text = if args.json { serde_json::to_string_pretty(&report)? } else { table::tables(&report) };
+    let printed = writeln!(io::stdout(), "{text}");
+
+    // A closed pipe must not turn a failed check into a success.
+    let growth = baseline.map(|baseline| baseline.growth(&report, args.tolerance)).unwrap_or_default();
+    growth.iter().for_each(|line| _ = writeln!(io::stderr(), "toolshape: {line}"));
+    if growth.is_empty() { Ok(printed.map(|()| ExitCode::SUCCESS)?) } else { Ok(ExitCode::FAILURE) }
+}
+
+/// A file's bytes without the mark that Windows editors put first.
+pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
