@@ -1,0 +1,132 @@
+use serde_json::{Value, json};
+
+use super::Desk;
+use crate::recorder::VERSION_1;
+
+/// A tool with nothing wrong but what `changes` brings.
+fn tool(name: &str, changes: Value) -> Value {
+    let mut tool = json!({
+        "name": name,
+        "description": format!("Works as the manual says under {name}, and returns one record."),
+        "inputSchema": {"type": "object"},
+        "annotations": {"readOnlyHint": true, "openWorldHint": false},
+    });
+    tool.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    tool
+}
+
+fn taking(name: &str, properties: Value) -> Value {
+    tool(name, json!({"inputSchema": {"type": "object", "properties": properties}}))
+}
+
+fn found(audit: &Value) -> Vec<String> {
+    let describe =
+        |finding: &Value| [&finding["rule"], &finding["tool"]].map(|text| text.as_str().unwrap_or("*")).join(" ");
+    audit["findings"].as_array().unwrap().iter().map(describe).collect()
+}
+
+fn findings(tools: &[Value]) -> Vec<String> {
+    found(&Desk::new().write("tools.json", json!(tools).to_string()).json("audit tools.json"))
+}
+
+#[test]
+fn descriptions_are_judged() {
+    let described = |name, description: &str| tool(name, json!({"description": description}));
+    let tools = [
+        described("crm_get_lead", "Get the lead for a CRM"),
+        described("crm_fetch_lead", "Returns one lead with its owner and history."),
+        described("crm_ping", "檢查伺服器是否正在運行"),
+        described("crm_old", "Sums the deals. DEPRECATED: use crm_sum."),
+        described("crm_sum", "Sums the deals, deprecated ones included."),
+        described("crm_manual", &"word ".repeat(500)),
+        described("crm_get_deal", "Returns one deal from the cache."),
+        described("crm_read_deal", "Like crm_get_deal, but never from the cache."),
+    ];
+    let expected = [
+        "deprecated-tool crm_old",
+        "similar-tools crm_fetch_lead",
+        "thin-description crm_get_lead",
+        "long-description crm_manual",
+    ];
+    assert_eq!(findings(&tools), expected);
+}
+
+#[test]
+fn arguments_are_judged() {
+    let text = |description| json!({"type": "string", "description": description});
+    let tools = [
+        taking("crm_a", json!({"user": text("The user")})),
+        taking("crm_b", json!({"user": text("Their login"), "userId": text(""), "team": {"type": "object"}})),
+        taking(
+            "crm_c",
+            json!({"rows": {"type": "array", "items": {"properties": {"state": text("'won' or 'lost'")}}}}),
+        ),
+        taking("crm_d", json!({"state": {"description": "'won' or 'lost'", "anyOf": [{"enum": ["won", "lost"]}]}})),
+        taking("crm_list_leads", json!({"project_id": text(""), "sortBy": text("")})),
+        taking("crm_list_deals", json!({"pageSize": {"type": "integer"}})),
+        taking("crm_list_supported_currencies", json!({})),
+    ];
+    assert_eq!(findings(&tools), ["vague-argument crm_a", "choices-in-prose crm_c", "unbounded-list crm_list_leads"]);
+}
+
+#[test]
+fn only_all_three_powers_together_are_a_risk() {
+    let open = json!({"readOnlyHint": false, "destructiveHint": false, "idempotentHint": false, "openWorldHint": true});
+    let tools = [
+        tool("x_read_file", json!({})),
+        tool("x_get_ticket", json!({})),
+        tool("x_send_mail", json!({"annotations": open})),
+    ];
+    assert_eq!(findings(&tools), ["exfiltration-risk *"]);
+    for left_out in 0..3 {
+        assert!(findings(&[&tools[..left_out], &tools[left_out + 1..]].concat()).is_empty());
+    }
+}
+
+#[test]
+fn the_offered_configuration_applies_the_fixes() {
+    let bare = |name, description| json!({"name": name, "description": description, "inputSchema": {"type": "object"}});
+    let tools = [
+        bare("get_or_create_lead", "Upserts"),
+        bare("get_commit", "Shows one commit with its diff."),
+        bare("a.b*", "Deprecated."),
+    ];
+    let desk = Desk::new();
+    let toml = desk.write("crm-tools.json", json!({"tools": tools}).to_string()).stdout("audit crm-tools.json --toml");
+    assert!(toml.starts_with("prefix = \"crm_\"\n"));
+    assert_eq!(toml.matches("# annotations.readOnlyHint = true").count(), 1);
+
+    let edited = toml.replace("\n# ", "\n").replace("= \"\"", "= \"Finds a lead by its address, or makes one.\"");
+    desk.write("offered.toml", toml).write("edited.toml", edited);
+    let audit = |config| found(&desk.json(&format!("audit crm-tools.json --config {config}")));
+    let left = [
+        "missing-annotations crm_get_or_create_lead",
+        "missing-annotations crm_get_commit",
+        "thin-description crm_get_or_create_lead",
+    ];
+    assert_eq!((audit("offered.toml"), audit("edited.toml")), (left.map(String::from).into(), vec![]));
+    assert_eq!(
+        ["", " --config edited.toml"].map(|config| desk.run(&format!("audit crm-tools.json --strict{config}")).code),
+        [1, 0]
+    );
+
+    let text = desk.stdout("audit crm-tools.json");
+    assert!(text.contains("thin-description (a heuristic)\n") && text.contains("missing-annotations\n"));
+    assert!(text.contains("so clients assume that it may change things and destroy data"));
+}
+
+#[test]
+fn a_list_is_read_however_it_was_saved() {
+    let line: Value = serde_json::from_str(VERSION_1.lines().next().unwrap()).unwrap();
+    let (desk, tools) = (Desk::new(), json!([line["tool"]]));
+    let response = format!("\u{feff}{:#}\n\n", json!({"id": 1, "result": {"tools": tools}})).replace('\n', "\r\n");
+    desk.write("array", tools.to_string())
+        .write("response", response)
+        .write("recording", VERSION_1)
+        .write("other", "{}");
+    let tokens = toolshape::Tokenizer::o200k().count(&line["tool"].to_string());
+    for file in ["array", "response", "recording"] {
+        assert_eq!(desk.json(&format!("audit {file}"))["tools"], json!([{"name": "greet", "tokens": tokens}]));
+    }
+    assert!(desk.error("audit other").contains("other: not a list of tools: there is no `tools` array"));
+}

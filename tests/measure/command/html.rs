@@ -1,0 +1,119 @@
+use std::{fs, path::Path, process::Command};
+
+use serde_json::{Value, json};
+
+use super::Desk;
+
+const SCRIPT: &str = "<script>";
+const FIELD: &str = "\"><img src=x>";
+
+/// Looks into the report from outside, since the report itself may run no script.
+const INSPECTOR: &str = r#"<iframe src="report.html" style="width: 1240px; height: 900px" onload="
+  const page = this.contentDocument, all = (selector) => [...page.querySelectorAll(selector)];
+  const colours = (selector, property) => getComputedStyle(page.querySelector(selector))[property];
+  const isOutside = (text) => {
+    const [inner, outer] = [text, text.ownerSVGElement].map((each) => each.getBoundingClientRect());
+    return inner.left < outer.left || inner.right > outer.right;
+  };
+  document.body.textContent = JSON.stringify({
+    injected: all('script, img').length,
+    labels: all('svg text, td').map((label) => label.textContent.trim()),
+    clipped: all('div > svg text').filter(isOutside).length,
+    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    card: colours('section', 'backgroundColor'),
+    ink: colours('svg text', 'fill'),
+  })"></iframe>"#;
+
+fn hostile_page() -> Desk {
+    let desk = Desk::new();
+    let result = json!({"content": [{"type": "text", "text": json!([{FIELD: "word ".repeat(900)}]).to_string()}]});
+    let call = json!({"tool": SCRIPT, "unix_ms": 0, "micros": 0, "arguments": {}, "result": result});
+    desk.write("calls", format!("{{\"toolshape\":1,\"call\":{call}}}\n")).record("calls", &[("list_users", 20)]);
+    desk.stdout("report calls --html report.html");
+    desk
+}
+
+fn chromium(desk: &Desk, is_dark: bool, arguments: &[&str]) -> String {
+    let mut command = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
+    command.current_dir(&desk.0).args(["--headless", "--no-sandbox", "--disable-gpu", "--hide-scrollbars"]);
+    command.args(["--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]);
+    command.arg(format!("--user-data-dir={}", desk.path("profile").display()));
+    command.arg(format!("--blink-settings=preferredColorScheme={}", u8::from(!is_dark)));
+    let output = command.args(arguments).output().expect("Chromium starts");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn the_page_has_no_markup_from_tools_and_fetches_nothing() {
+    let page = fs::read_to_string(hostile_page().path("report.html")).unwrap();
+    assert!(page.contains("&lt;script&gt;") && page.contains("&#60;script&#62;") && page.contains("&#60;img src=x"));
+    assert!(["<script", "<img", "<link", "href=", "url(", "NaN"].iter().all(|markup| !page.contains(markup)));
+}
+
+#[test]
+fn a_page_can_be_made_of_nothing() {
+    let desk = Desk::new();
+    desk.write("saved/empty.txt", "").stdout("report saved --html report.html");
+    assert!(!fs::read_to_string(desk.path("report.html")).unwrap().contains("NaN"));
+}
+
+#[test]
+#[ignore = "needs Chromium; .ci/browser runs it"]
+fn a_browser_shows_names_as_text_in_both_themes() {
+    let desk = hostile_page();
+    desk.write("inspector.html", INSPECTOR);
+    for (is_dark, card, ink) in
+        [(false, "rgb(255, 255, 255)", "rgb(27, 33, 48)"), (true, "rgb(24, 28, 37)", "rgb(230, 233, 239)")]
+    {
+        let dom = chromium(&desk, is_dark, &["--allow-file-access-from-files", "--dump-dom", "inspector.html"]);
+        let seen: Value = serde_json::from_str(
+            dom.split(['<', '>'])
+                .find(|text| text.starts_with('{'))
+                .unwrap()
+                .replace("&lt;", "<")
+                .replace("&gt;", ">")
+                .as_str(),
+        )
+        .unwrap();
+        let labels = seen["labels"].as_array().unwrap();
+        // In three plots and two tables.
+        assert_eq!(labels.iter().filter(|label| *label == SCRIPT).count(), 5);
+        assert!(labels.iter().any(|label| label.as_str().unwrap().contains(FIELD)));
+        assert_eq!([&seen["injected"], &seen["clipped"], &seen["overflow"]], [0, 0, 0]);
+        assert_eq!([&seen["card"], &seen["ink"]], [card, ink]);
+    }
+}
+
+/// Leaves the tuning guide's recording and pictures in `target/tmp`.
+#[test]
+#[ignore = "needs Chromium; .ci/browser runs it"]
+fn a_browser_draws_the_two_themes_differently() {
+    let random = &mut fastrand::Rng::with_seed(7);
+    // Each tool's calls, its fewest rows, and how many times that its most are.
+    let tools = [
+        ("list_issues", 40, 4.0, 50.0),
+        ("get_build_log", 12, 60.0, 60.0),
+        ("search_code", 45, 3.0, 60.0),
+        ("get_issue", 70, 1.0, 30.0),
+        ("list_users", 15, 10.0, 20.0),
+    ];
+    let calls = tools.into_iter().flat_map(|(tool, calls, least, range)| vec![(tool, least, range); calls]);
+    let calls: Vec<_> =
+        calls.map(|(tool, least, range)| (tool, (least * f64::powf(range, random.f64())) as usize)).collect();
+    let (desk, kept) = (Desk::new(), Path::new(env!("CARGO_TARGET_TMPDIR")));
+    desk.write("toolshape.toml", desk.record("calls.jsonl", &calls).stdout("tune calls.jsonl --share 90"));
+    desk.stdout("report calls.jsonl --config toolshape.toml --price 3 --html report.html");
+    fs::copy(desk.path("calls.jsonl"), kept.join("calls.jsonl")).unwrap();
+
+    let [light, dark] = [("light", false), ("dark", true)].map(|(theme, is_dark)| {
+        let picture = kept.join(format!("report-{theme}.png"));
+        chromium(
+            &desk,
+            is_dark,
+            &["--window-size=1240,1020", &format!("--screenshot={}", picture.display()), "report.html"],
+        );
+        fs::read(picture).unwrap()
+    });
+    assert!(light != dark);
+}

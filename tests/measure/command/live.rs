@@ -1,0 +1,67 @@
+//! `audit` and `proxy --record`, with a shell script for a server.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::{Desk, Output, tool};
+
+/// Logs each line that it gets, and lists its tools on two pages. With an argument, it knows no handshake.
+const SERVER: &str = r#"
+echo 'Starting up...'
+while read -r line; do
+  printf '%s\n' "$line" >> heard
+  id=$(printf '%s' "$line" | sed -nE 's/.*"id":("[^"]*"|[0-9]+).*/\1/p')
+  case "$#$line" in
+    1*'"initialize"'*) answer='"error":{"code":-32601,"message":"Unknown method"}' ;;
+    *'"initialize"'*) answer='"result":{"serverInfo":{"name":"notes-server"}}' ;;
+    *'"cursor"'*) answer='"result":{"tools":[{"name":"delete"}]}' ;;
+    *'"tools/list"'*) answer='"result":{"tools":[{"name":"get"}],"nextCursor":""}' ;;
+    *'"tools/call"'*) answer='"result":{"content":[{"type":"text","text":"a note"}]}' ;;
+    *) continue ;;
+  esac
+  printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$answer"
+done
+"#;
+
+fn proxy(desk: &Desk, recording: &str) -> Output {
+    let call =
+        |id| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": "get"}}).to_string() + "\n";
+    let mut command = desk.write("server.sh", SERVER).command(&format!("proxy --record {recording} -- sh server.sh"));
+    Output::of(command.write_stdin([1, 2, 3].map(call).concat()))
+}
+
+#[test]
+fn audit_reads_every_page_and_calls_no_tool() {
+    for (server, sign) in [("sh server.sh", "notifications/initialized"), ("sh server.sh new", "2026-07-28")] {
+        let desk = Desk::new();
+        let text = desk.write("server.sh", SERVER).stdout(&format!("audit -- {server}"));
+        assert!(text.starts_with("The definitions of 2 tools"), "{text}");
+        let heard = fs::read_to_string(desk.path("heard")).unwrap();
+        assert!(heard.contains(sign) && !heard.contains("tools/call"));
+    }
+}
+
+#[test]
+fn audit_says_why_a_server_gave_no_list() {
+    let desk = Desk::new();
+    assert!(desk.error("audit -- ./absent").contains("`./absent`: it cannot be started"));
+    assert!(desk.error("audit -- true").contains("it exited before it answered initialize"));
+    assert!(desk.error("audit --timeout 1 -- sleep 60").contains("no answer in 1s"));
+}
+
+#[test]
+fn the_proxy_records_across_restarts() {
+    let desk = Desk::new();
+    assert_eq!([proxy(&desk, "calls").code, proxy(&desk, "calls").code], [0, 0]);
+    assert_eq!(tool(&desk.json("report calls"), "get")["calls"], 6);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_reported_once() {
+    let output = proxy(&Desk::new(), "/dev/full");
+    assert_eq!((output.code, output.stdout.matches("a note").count()), (0, 3));
+    assert_eq!(output.stderr.matches("No space left").count(), 1);
+    assert!(output.stderr.contains("calls are missing from the recording calls=3"), "{}", output.stderr);
+}

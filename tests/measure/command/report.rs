@@ -1,0 +1,120 @@
+use std::process::{Command, Stdio};
+
+use serde_json::json;
+use toolshape::{Config, ShapeLayer, Tokenizer, layer::Cost};
+
+use super::{Desk, number, tool};
+use crate::{
+    recorder::VERSION_1,
+    traffic::{self, response},
+};
+
+#[test]
+fn saved_responses_cost_what_count_says() {
+    let desk = Desk::new();
+    desk.write("saved/log.txt", response("get_build_log", 900)).write("saved/.DS_Store", [0xff]);
+    desk.write("saved/issues/a.json", response("list_issues", 3))
+        .write("saved/issues/b.json", response("list_issues", 9));
+    let count =
+        |files| desk.stdout(&format!("count {files}")).split_whitespace().rev().nth(1).unwrap().parse().unwrap();
+
+    let report = desk.json("report saved --price 2.5");
+    assert_eq!(number(&tool(&report, "log")["before"]["max"]), count("saved/log.txt"));
+    assert_eq!(number(&tool(&report, "issues")["before"]["median"]), count("saved/issues/a.json"));
+    let total: usize = count("saved/log.txt saved/issues/a.json saved/issues/b.json");
+    assert_eq!((number(&report["totals"]["before"]), number(&report["totals"]["calls"])), (total, 3));
+    assert!((report["totals"]["cost"]["before"].as_f64().unwrap() - total as f64 * 2.5e-6).abs() < 1e-9);
+    assert_eq!(report["comparison"]["tokenizers"][0]["before"], total);
+}
+
+#[tokio::test]
+async fn the_replay_gives_what_the_layers_give() {
+    let toml = "prefix = 'list_'\n[tools.list_issues]\nmax_tokens = 700\nshort_ids = true";
+    let layer = ShapeLayer::new(Config::from_toml(toml).unwrap());
+    let mut pages = vec![traffic::call(&layer, "list_list_issues", 40).await];
+    while let Some(page) = traffic::next_page(&layer, "list_read_result", pages.last().unwrap()).await {
+        pages.push(page);
+    }
+    let tokens: Vec<_> = pages.iter().map(|page| Cost::of(page, &Tokenizer::o200k()).tokens).collect();
+
+    let desk = Desk::new();
+    let result = json!({"content": [{"type": "text", "text": response("list_list_issues", 40)}]});
+    let call = json!({"tool": "list_issues", "unix_ms": 0, "micros": 0, "arguments": {"of": "id~0123456789"}, "result": result});
+    desk.write("t.toml", toml).write("calls", format!(r#"{{"toolshape":1,"call":{call}}}"#));
+    let report = desk.json("report calls --config t.toml");
+    let issues = tool(&report, "list_issues");
+    assert_eq!([&issues["after"]["max"], &issues["cut"], &issues["budget"]].map(number), [tokens[0], 1, 700]);
+    let whole = json!({"name": "auto", "tokens": tokens.iter().sum::<usize>(), "pages": pages.len()});
+    assert_eq!(issues["comparison"]["formats"][0], whole);
+}
+
+#[test]
+fn a_recording_gives_errors_times_reads_and_gaps() {
+    let desk = Desk::new();
+    let report = desk.write("calls", format!("{VERSION_1}{{\"toolsh")).json("report calls");
+    let greet = tool(&report, "greet");
+    assert_eq!(
+        [&greet["calls"], &greet["errors"], &greet["reads"], &greet["micros"]["median"]].map(number),
+        [3, 2, 1, 1_830]
+    );
+    assert_eq!(number(&greet["spent"]), number(&greet["after"]["total"]) + 1);
+    assert!(number(&greet["minified"]) < number(&greet["before"]["total"]));
+    assert!((1..=30).contains(&(number(&greet["definition"]["after"]) - number(&greet["definition"]["before"]))));
+    let gaps = "Left out: 1 torn or damaged line (the first is line 7), and 3 calls that the disk did not take.";
+    assert!(desk.stdout("report calls").contains(gaps));
+}
+
+#[test]
+fn a_response_saved_on_windows_is_still_json() {
+    let (desk, clean) = (Desk::new(), response("list_issues", 80));
+    desk.write("saved/clean.json", &clean)
+        .write("saved/windows.JSON", format!("\u{feff}\r\n{}\r\n\r\n", clean.replace('\n', "\r\n")));
+    let report = desk.json("report saved");
+    for figure in ["minified", "fields", "cut"] {
+        assert_eq!(tool(&report, "windows")[figure], tool(&report, "clean")[figure]);
+    }
+}
+
+#[test]
+fn the_baseline_fails_on_growth_alone() {
+    let desk = Desk::new();
+    desk.record("old", &[("list_users", 10), ("search_code", 2)]);
+    desk.record("longer", &[("list_users", 10), ("list_users", 10), ("search_code", 2)]);
+    desk.record("grown", &[("list_users", 11), ("search_code", 2)]);
+    desk.record("wider", &[("list_users", 10), ("search_code", 2), ("get_issue", 0)]);
+    desk.write("base.json", format!("\u{feff}{}", desk.json("report old")));
+
+    let check = |words: &str| desk.run(&format!("report {words} --baseline base.json"));
+    assert_eq!(["old", "longer", "grown", "grown --tolerance 15"].map(|words| check(words).code), [0, 0, 1, 0]);
+    assert!(check("grown").stderr.starts_with("toolshape: a call of list_users grew from "));
+    assert!(check("wider").stderr.starts_with("toolshape: the list of tools grew from "));
+    desk.write("t.toml", "tokenizer = 'cl100k'");
+    assert!(check("old --config t.toml").stderr.contains("base.json counts o200k tokens"));
+
+    let into_closed_pipe = |recording| {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_toolshape"));
+        command.current_dir(&desk.0).args(["report", recording, "--baseline", "base.json"]);
+        command.stdout(writer).stderr(Stdio::null()).status().unwrap().code()
+    };
+    assert_eq!(["old", "grown"].map(into_closed_pipe), [Some(0), Some(1)]);
+}
+
+#[test]
+fn a_name_cannot_steer_the_terminal() {
+    let text = Desk::new().record("calls", &[("a\u{1b}[2J\nb", 1)]).stdout("report calls");
+    assert!(text.contains(r"a\u{1b}[2J\nb") && !text.contains('\u{1b}'));
+}
+
+#[test]
+fn bad_input_names_its_cause() {
+    let desk = Desk::new();
+    desk.write("one.json", "[1]").write("empty", "").write("deep/a/b/c.json", "1").write("calls", VERSION_1);
+    assert!(desk.error("report absent").starts_with("toolshape: absent: "));
+    assert!(desk.error("report one.json").contains("line 1 is not from a toolshape recording (for saved responses"));
+    assert!(desk.error("report empty").contains("empty holds no calls"));
+    assert!(desk.error("report deep").contains("lies too deep"));
+    assert!(desk.error("report calls --baseline one.json").contains("one.json is not the output of"));
+    assert!(desk.error("report calls --price free").contains("use a number"));
+}

@@ -1,0 +1,54 @@
+use serde_json::{Value, json};
+use toolshape::{
+    Tokenizer, ToolResult,
+    measure::{FieldCost, FieldCosts, minified},
+};
+
+use crate::traffic::response;
+
+fn ranked(json: &str) -> Vec<FieldCost> {
+    let mut fields = FieldCosts::new(Tokenizer::o200k());
+    fields.add(&ToolResult::text(json));
+    fields.ranked()
+}
+
+#[test]
+fn a_field_costs_about_what_removing_it_saves() {
+    let json = response("list_issues", 40);
+    let whole: Value = serde_json::from_str(&json).unwrap();
+    let count = |value: &Value| Tokenizer::o200k().count(&value.to_string()) as f64;
+    let fields = ranked(&json);
+    assert_eq!(fields.len(), 9);
+    for field in fields.iter().take(5) {
+        let (name, mut rest) = (field.path.strip_prefix("$.items[*].").unwrap(), whole.clone());
+        rest["items"]
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .for_each(|item| _ = item.as_object_mut().unwrap().remove(name));
+        let ratio = field.tokens as f64 / (count(&whole) - count(&rest));
+        assert!((0.9..1.1).contains(&ratio), "{name}: {ratio}");
+    }
+}
+
+#[test]
+fn keys_that_are_data_share_a_path() {
+    let packages =
+        Value::from_iter((0..20).map(|n| (format!("lib-{n}"), json!({"a'b": "some long text here", "v": n}))));
+    let paths: Vec<_> =
+        ranked(&json!({"packages": packages}).to_string()).into_iter().map(|field| field.path).collect();
+    assert_eq!(paths, [r"$.packages[*]['a\'b']", "$.packages[*].v"]);
+}
+
+#[test]
+fn endless_different_keys_take_bounded_room() {
+    let rows = Value::from_iter((0..5_000).map(|n| json!({format!("key{n}"): n})));
+    assert!((1_000..=2_000).contains(&ranked(&rows.to_string()).len()));
+}
+
+#[test]
+fn minifying_touches_only_json() {
+    let result = minified(&ToolResult::text("\u{feff}[ 1.10,\r\n \"a b\" ]\n")).unwrap();
+    assert_eq!(result.texts().next(), Some(r#"[1.10,"a b"]"#));
+    assert!(minified(&ToolResult::text("[ 1.10, and so on")).is_none());
+}

@@ -1,0 +1,8 @@
+//! Usage, recordings, and the commands that read them.
+
+#[cfg(feature = "cli")]
+mod command;
+mod fields;
+mod recorder;
+mod traffic;
+mod usage;
