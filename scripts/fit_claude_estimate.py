@@ -35,6 +35,7 @@ KINDS = {
     "line end": b"\r\n",
     "quote": b'"',
     "joiner": b"-./_",
+    "rule": b"#*=",
     "other ASCII": range(0x80),
     "Latin": range(0xC0, 0xCE),
     "Greek, Cyrillic": range(0xCE, 0xD4),
@@ -46,8 +47,8 @@ KINDS = {
     "Hangul": range(0xEA, 0xEE),
     "four bytes": range(0xF0, 0x100),
 }
-FIRST, REPEAT, OTHER = range(3)
-WIDTH = 1 + 3 * len(KINDS)
+PLACES = FIRST, REPEAT, SAME_KIND, OTHER = range(4)
+WIDTH = 1 + len(PLACES) * len(KINDS)
 
 CLAUDE = "4.8"
 # An estimate that is too low overflows a client, so it costs this many times more than one as much too high.
@@ -94,10 +95,11 @@ def features(piece: bytes) -> tuple[int, ...]:
     if len(piece) == 1 or piece.isdigit():
         return (1, 1, *row)
     row[0] = tokens(piece)
-    for at, byte in enumerate(piece):
-        if (index := kind(byte)) is not None:
-            row[1 + 3 * index + (FIRST if at == 0 else REPEAT if byte == piece[at - 1] else OTHER)] += 1
-    return (max((row[0] + 1) // 2, (len(piece) + 127) // 128), len(piece) + 1, *row)
+    leads = [byte for byte in piece if kind(byte) is not None]
+    for last, byte in zip([None, *leads], leads):
+        place = FIRST if last is None else REPEAT if last == byte else SAME_KIND if kind(last) == kind(byte) else OTHER
+        row[1 + len(PLACES) * (kind(byte) or 0) + place] += 1
+    return (max((row[0] + 1) // 2, (len(piece) + 15) // 16), len(piece) + 1, *row)
 
 
 class Samples:
@@ -129,18 +131,18 @@ def fit(samples: Samples) -> Floats:
     scale = np.sqrt(share) / samples.truth
     fixed = samples.counts @ (samples.most == 1).astype(float)
     # A pull towards zero keeps the weights of rare characters sane.
-    design = np.vstack([samples.counts @ samples.rows * scale[:, None], 1e-3 * np.eye(WIDTH)])
+    design = np.vstack([samples.counts @ samples.rows * scale[:, None], 3e-3 * np.eye(WIDTH)])
     target = np.concatenate([(1.1 * samples.truth - fixed) * scale, np.zeros(WIDTH)])
-    least = np.array([0.0] + [-2, 0, -2] * len(KINDS))
+    least = np.array([0.0] + [-2, -1, -1, -2] * len(KINDS))
     start = np.round(lsq_linear(design, target, bounds=(least, 3)).x * UNIT)
 
     def loss(weights: Floats) -> float:
         error = np.log(samples.ratios(weights) / MARGIN)
-        drift = 1e-6 * np.sum((weights - start) ** 2)
+        drift = 2e-6 * np.sum((weights - start) ** 2)
         return float(share @ (np.where(error < 0, PENALTY, 1) * error**2) + drift)
 
     weights, best, random = start, loss(start), np.random.default_rng(0)
-    for _ in range(30_000):
+    for _ in range(60_000):
         trial = weights.copy()
         moved = random.choice(WIDTH, random.integers(1, 3), replace=False)
         trial[moved] += random.choice([-16, -8, -4, -2, -1, 1, 2, 4, 8, 16], len(moved))
@@ -161,7 +163,7 @@ def main(folders: list[str]) -> None:
         covered = f"{np.mean(part >= 1):4.0%} of {len(part):3} at or above"
         print(f"{name:16} {covered}, mean {part.mean():.2f}, from {part.min():.2f} to {part.max():.2f}")
     print(f"\nconst PER_TOKEN: i64 = {weights[0]:.0f};")
-    for name, row in zip(KINDS, weights[1:].reshape(-1, 3).astype(int).tolist()):
+    for name, row in zip(KINDS, weights[1:].reshape(len(KINDS), -1).astype(int).tolist()):
         print(f"{row}, // {name}")
 
 

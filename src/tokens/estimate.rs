@@ -4,34 +4,33 @@
 //! piece's characters by kind and place, go through a linear model. Each piece is rounded by itself, so that estimates
 //! add up across cuts as exact counts do. `scripts/fit_claude_estimate.py` mirrors this file and prints its weights.
 
-use super::layout::LONGEST_TOKEN;
-
 pub(super) const VOCABULARY_SIZE: u32 = 16384;
 
 /// Weights are in these parts of a token.
 const UNIT: i64 = 64;
 
-const PER_TOKEN: i64 = 73;
+const PER_TOKEN: i64 = 70;
 
-/// For each `kind`: at the start of a piece, after the same byte, and elsewhere.
+/// For each `kind`: at the start of a piece, after the same first byte, after the same kind, and elsewhere.
 #[rustfmt::skip]
-const WEIGHTS: [[i16; 3]; 16] = [
-    [34, 7, 6], // small letter
-    [39, 142, 30], // capital
-    [-3, 3, -128], // space
-    [192, 0, 28], // line end
-    [-28, 52, 6], // quote
-    [17, 0, -40], // joiner
-    [17, 0, 23], // other ASCII
-    [-28, 0, -45], // Latin
-    [104, 0, -10], // Greek, Cyrillic
-    [-128, 0, 14], // Armenian, Hebrew, Arabic
-    [96, 0, 9], // South and Southeast Asian
-    [-128, 0, -76], // symbols
-    [36, 0, -41], // kana
-    [-102, 0, -21], // Han
-    [10, 0, -8], // Hangul
-    [192, 0, 192], // four bytes
+const WEIGHTS: [[i16; 4]; 17] = [
+    [19, 33, 1, 27], // small letter
+    [11, 175, 16, 21], // capital
+    [-3, -1, 0, -128], // space
+    [153, -64, 192, 40], // line end
+    [-16, -42, 0, 7], // quote
+    [17, 8, 150, -75], // joiner
+    [36, -11, 13, 89], // rule
+    [22, 43, 14, 42], // other ASCII
+    [-78, -36, -64, -41], // Latin
+    [185, -58, 48, -14], // Greek, Cyrillic
+    [14, 18, 31, -46], // Armenian, Hebrew, Arabic
+    [192, 8, 0, 8], // South and Southeast Asian
+    [83, -61, 2, -125], // symbols
+    [-35, -42, 0, 30], // kana
+    [-7, -6, -28, -14], // Han
+    [7, -16, 5, 26], // Hangul
+    [153, 33, 0, 113], // four bytes
 ];
 
 /// The kind of character that starts with `byte`, if any does.
@@ -43,17 +42,18 @@ fn kind(byte: u8) -> Option<usize> {
         b'\r' | b'\n' => 3,
         b'"' => 4,
         b'-' | b'.' | b'/' | b'_' => 5,
-        0..0x80 => 6,
+        b'#' | b'*' | b'=' => 6,
+        0..0x80 => 7,
         0x80..0xC0 => return None,
-        0xC0..0xCE => 7,
-        0xCE..0xD4 => 8,
-        0xD4..0xE0 => 9,
-        0xE0 | 0xE1 => 10,
-        0xE2 | 0xEE | 0xEF => 11,
-        0xE3 => 12,
-        0xE4..0xEA => 13,
-        0xEA..0xEE => 14,
-        0xF0.. => 15,
+        0xC0..0xCE => 8,
+        0xCE..0xD4 => 9,
+        0xD4..0xE0 => 10,
+        0xE0 | 0xE1 => 11,
+        0xE2 | 0xEE | 0xEF => 12,
+        0xE3 => 13,
+        0xE4..0xEA => 14,
+        0xEA..0xEE => 15,
+        0xF0.. => 16,
     })
 }
 
@@ -63,7 +63,8 @@ pub(super) struct Weight {
     sum: i64,
     bytes: usize,
     digits: usize,
-    last: Option<u8>,
+    /// The first byte and the kind of the last character.
+    last: Option<(u8, usize)>,
 }
 
 impl Weight {
@@ -75,8 +76,14 @@ impl Weight {
 
     pub(super) fn add(&mut self, bytes: &[u8]) {
         for &byte in bytes {
-            let place = self.last.replace(byte).map_or(0, |last| if last == byte { 1 } else { 2 });
-            self.sum += kind(byte).map_or(0, |kind| WEIGHTS[kind][place].into());
+            let Some(kind) = kind(byte) else { continue };
+            let place = match self.last.replace((byte, kind)) {
+                None => 0,
+                Some((last, _)) if last == byte => 1,
+                Some((_, last)) if last == kind => 2,
+                Some(_) => 3,
+            };
+            self.sum += i64::from(WEIGHTS[kind][place]);
             self.digits += usize::from(byte.is_ascii_digit());
         }
         self.bytes += bytes.len();
@@ -85,12 +92,12 @@ impl Weight {
     /// The estimate for a piece that merges into `tokens`.
     ///
     /// Callers rely on its bounds: one byte, or a group of digits, is one token, as in the exact vocabularies; any
-    /// other piece is at most one more than its bytes; and no token stands for more than `LONGEST_TOKEN` bytes.
+    /// other piece is at most one more than its bytes; and no token stands for more than 16 bytes.
     pub(super) fn price(&self, tokens: usize) -> usize {
         if self.bytes == 1 || self.digits == self.bytes {
             return 1;
         }
         let rounded = (PER_TOKEN * tokens as i64 + self.sum + UNIT / 2).max(0) / UNIT;
-        (rounded as usize).clamp(tokens.div_ceil(2).max(self.bytes.div_ceil(LONGEST_TOKEN)), self.bytes + 1)
+        (rounded as usize).clamp(tokens.div_ceil(2).max(self.bytes.div_ceil(16)), self.bytes + 1)
     }
 }
