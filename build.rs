@@ -28,7 +28,7 @@ fn write(name: &str, bytes: &[u8]) -> Result {
     Ok(fs::write(Path::new(&env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?).join(name), bytes)?)
 }
 
-/// A two-level table from each character to its `Class`, by the Unicode data that the reference's regex engine uses.
+/// Each character's `Class`, by the Unicode data of the reference's regex engine, without the symbols at the end.
 fn write_classes() -> Result {
     let mut classes = vec![0u8; char::MAX as usize + 1];
     let patterns = [r"[\p{Lu}\p{Lt}]", r"\p{Ll}", r"[\p{Lm}\p{Lo}]", r"\p{M}", r"\p{N}", r"\s", r"[\r\n]"];
@@ -40,14 +40,7 @@ fn write_classes() -> Result {
             classes[range.start() as usize..=range.end() as usize].fill(class);
         }
     }
-    let (mut index, mut blocks) = (Vec::new(), Vec::new());
-    for block in classes.chunks(CLASS_BLOCK) {
-        let known = blocks.iter().position(|&known| known == block);
-        index.push(u8::try_from(known.unwrap_or(blocks.len()))?);
-        blocks.extend(known.is_none().then_some(block));
-    }
-    write("classes.index", &index)?;
-    write("classes.blocks", &blocks.concat())
+    write("classes", &classes[..=classes.iter().rposition(|&class| class != 0).unwrap_or(0)])
 }
 
 fn write_vocabulary(name: &str, bpe: &CoreBPE) -> Result {
@@ -64,12 +57,11 @@ fn write_vocabulary(name: &str, bpe: &CoreBPE) -> Result {
             byte_pairs[usize::from(u16::from_le_bytes([left, right]))] = rank.to_le_bytes();
         }
     }
-    let slots = tokens.len().next_power_of_two();
-    let (pilots, merges) = perfect_hash(&merges(&tokens), slots);
+    let (buckets, merges) = perfect_hash(&merges(&tokens));
     write(&format!("{name}.byte_pairs"), byte_pairs.as_flattened())?;
-    write(&format!("{name}.pilots"), &pilots)?;
+    write(&format!("{name}.buckets"), buckets.as_flattened())?;
     write(&format!("{name}.merges"), merges.as_flattened())?;
-    write(&format!("{name}.words"), words(&tokens, slots / 2).as_flattened())
+    write(&format!("{name}.words"), words(&tokens, tokens.len().next_power_of_two() / 2).as_flattened())
 }
 
 /// Short tokens by their bytes. A full set drops its rarer tokens, which merging finds anyway.
@@ -79,9 +71,9 @@ fn words(tokens: &[(&[u8], u32)], slots: usize) -> Vec<[u8; 16]> {
         let mut key = [PAD; 16];
         key[..token.len()].copy_from_slice(token);
         let bits = u128::from_le_bytes(key);
-        let set = word_set(hash(0, bits as u64, (bits >> 64) as u64), slots / WAYS);
+        let set = reduce(hash(0, bits as u64, (bits >> 64) as u64), slots / WAYS);
         if filled[set] < WAYS {
-            key[15] ^= (rank / RANK_STEP) as u8;
+            key[15] ^= (rank / RANK_STEP) as u8 + 1;
             table[set * WAYS + filled[set]] = key;
             filled[set] += 1;
         }
@@ -90,20 +82,17 @@ fn words(tokens: &[(&[u8], u32)], slots: usize) -> Vec<[u8; 16]> {
 }
 
 /// The one merge that makes each token, found by encoding the token with the merges of lower rank.
-fn merges(tokens: &[(&[u8], u32)]) -> Vec<u64> {
-    const BITS: u32 = ID_BITS + 1;
-    let mut table = vec![0u64; 1 << BITS];
-    let slot = |table: &[u64], key: u64| {
-        let mut slot = pair_bucket(key, BITS);
-        while table[slot] != 0 && table[slot] ^ key > NO_MERGE as u64 {
-            slot = (slot + 1) % (1 << BITS);
+fn merges(tokens: &[(&[u8], u32)]) -> Vec<(Pair, u32)> {
+    // Open addressing by hand, since an unoptimised `HashMap` would take seconds.
+    let mut table = vec![(Pair(0), NO_MERGE); 2 * MERGE_SLOTS];
+    let slot = |table: &[(Pair, u32)], pair: Pair| {
+        let mut slot = 2 * pair.slot(0);
+        while table[slot].1 != NO_MERGE && table[slot].0.0 != pair.0 {
+            slot = (slot + 1) % table.len();
         }
         slot
     };
-    let rank_of = |table: &[u64], ids: &[u32], at: usize| match table[slot(table, pair_key(ids[at], ids[at + 1]))] {
-        0 => NO_MERGE,
-        entry => entry as u32 & NO_MERGE,
-    };
+    let rank_of = |table: &[(Pair, u32)], ids: &[u32], at: usize| table[slot(table, Pair::new(ids[at], ids[at + 1]))].1;
     for &(token, rank) in tokens {
         let mut ids: Vec<u32> = token.iter().map(|&byte| byte.into()).collect();
         let mut ranks: Vec<u32> = (0..ids.len() - 1).map(|at| rank_of(&table, &ids, at)).collect();
@@ -117,37 +106,36 @@ fn merges(tokens: &[(&[u8], u32)]) -> Vec<u64> {
                 ranks[at] = rank_of(&table, &ids, at);
             }
         }
-        let key = pair_key(ids[0], ids[1]);
-        let free = slot(&table, key);
-        table[free] = key | u64::from(rank);
+        let pair = Pair::new(ids[0], ids[1]);
+        let free = slot(&table, pair);
+        table[free] = (pair, rank);
     }
-    table.retain(|&entry| entry != 0);
+    table.retain(|&(_, rank)| rank != NO_MERGE);
     table
 }
 
 /// Hash and displace: the fullest buckets choose first a pilot that sends their pairs to free slots.
-fn perfect_hash(entries: &[u64], slots: usize) -> (Vec<u8>, Vec<[u8; 8]>) {
+fn perfect_hash(merges: &[(Pair, u32)]) -> (Vec<[u8; 2]>, Vec<[u8; 8]>) {
     const FREE: u64 = u64::MAX;
-    let (mut pilots, mut table) = (vec![0; slots / 4], vec![FREE; slots]);
-    let mut buckets: Vec<(usize, Vec<u64>)> = (0..pilots.len()).map(|bucket| (bucket, Vec::new())).collect();
-    for &entry in entries {
-        buckets[pair_bucket(entry, pilots.len().ilog2())].1.push(entry);
+    let (mut buckets, mut table) = (vec![[0; 2]; BUCKETS], vec![FREE; MERGE_SLOTS]);
+    let mut groups = vec![Vec::new(); BUCKETS];
+    for &(pair, rank) in merges {
+        groups[pair.bucket()].push((pair, rank));
     }
-    buckets.sort_by_key(|(_, entries)| Reverse(entries.len()));
-    let bits = slots.ilog2();
-    for (bucket, entries) in buckets {
+    groups.sort_by_key(|group| Reverse(group.len()));
+    for group in groups.iter().filter(|group| !group.is_empty()) {
         let place = |&pilot: &u8| {
-            for (placed, &entry) in entries.iter().enumerate() {
-                let slot = pair_slot(entry, pilot, bits);
-                if table[slot] != FREE {
-                    entries[..placed].iter().for_each(|&entry| table[pair_slot(entry, pilot, bits)] = FREE);
+            for (placed, &(pair, rank)) in group.iter().enumerate() {
+                if table[pair.slot(pilot)] != FREE {
+                    group[..placed].iter().for_each(|(pair, _)| table[pair.slot(pilot)] = FREE);
                     return false;
                 }
-                table[slot] = entry;
+                table[pair.slot(pilot)] = pair.0 ^ u64::from(rank);
             }
             true
         };
-        pilots[bucket] = (0..=u8::MAX).find(place).expect("some pilot places the bucket");
+        let pilot = (0..=u8::MAX).find(place).expect("some pilot places the bucket");
+        buckets[group[0].0.bucket()] = [pilot, group.iter().fold(0, |filter, (pair, _)| filter | pair.filter_bit())];
     }
-    (pilots, table.into_iter().map(u64::to_le_bytes).collect())
+    (buckets, table.into_iter().map(u64::to_le_bytes).collect())
 }

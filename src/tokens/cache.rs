@@ -7,42 +7,72 @@ use std::{hint::select_unpredictable, mem::take};
 use super::{
     arch::Backend,
     key::Key,
-    layout::{PAD, WAYS},
+    layout::{PAD, WAYS, reduce},
     merge::{MOST_LANES, Merger},
     model::Model,
+    window::pop,
 };
 
-/// An entry's value is a count below this, or this plus the lane in which its piece is being merged.
+/// An entry's value is a count below this, or this plus the lane in which its piece waits to be merged.
 const MERGING: u8 = (256 - MOST_LANES) as u8;
 
 /// The most pieces that a window adds at once.
 const BURST: usize = 32;
 
-/// Arrivals that make a batch.
-const BATCH: usize = 128;
+/// Bytes of keys that make a batch.
+const BATCH_BYTES: usize = 2048;
 
-/// Misses that make a batch.
-const MISSES: usize = 256;
+/// Entries in sets of `WAYS`, aligned to the lines of the processor's cache.
+struct Slots<const N: usize, const SLOTS: usize>(Box<[u8]>);
 
-/// The counts of up to `SLOTS` pieces of fewer than `N` bytes. Entries are matched by their bytes, not by a hash.
+impl<const N: usize, const SLOTS: usize> Slots<N, SLOTS> {
+    const LINE: usize = 64;
+
+    fn new() -> Self {
+        Self(vec![PAD; SLOTS * N + Self::LINE].into())
+    }
+
+    #[inline(always)]
+    fn all(&mut self) -> &mut [[u8; N]; SLOTS] {
+        let skipped = self.0.as_ptr().addr().wrapping_neg() % Self::LINE;
+        self.0[skipped..].as_chunks_mut().0.first_chunk_mut().expect("there is a line to spare")
+    }
+
+    /// The tag gives one piece a different set under each model, so an entry need not say whose it is.
+    #[inline(always)]
+    fn home(hash: u64, model: &Model) -> usize {
+        reduce(hash, SLOTS) ^ (usize::from(model.tag) * WAYS)
+    }
+
+    /// The set for a hash, and the way of its home.
+    #[inline(always)]
+    fn set(&mut self, hash: u64, model: &Model) -> (&mut [[u8; N]; WAYS], usize) {
+        let home = Self::home(hash, model);
+        (&mut self.all().as_chunks_mut().0[home / WAYS], home % WAYS)
+    }
+}
+
+/// The counts of up to `SLOTS` pieces of fewer than `N` bytes. Entries are matched by their bytes.
 ///
-/// A piece has a home slot, and only that is tried at first; found elsewhere in the same set, it moves home.
+/// A piece has a home slot, and only that is tried at first. Found elsewhere in the same set, it moves home.
 pub(super) struct Cache<const N: usize, const SLOTS: usize> {
-    slots: Vec<Key<N>>,
-    arrivals: Box<[Key<N>; BATCH + BURST]>,
+    slots: Slots<N, SLOTS>,
+    arrivals: Box<[Key<N>]>,
     arrived: usize,
-    /// Pieces that were not at home.
+    /// Pieces whose count was not in the cache.
     misses: Vec<Key<N>>,
     merger: Merger<N>,
 }
 
 impl<const N: usize, const SLOTS: usize> Cache<N, SLOTS> {
+    const BATCH: usize = BATCH_BYTES / N;
+
     pub(super) fn new() -> Self {
         Self {
-            slots: vec![Key::EMPTY; SLOTS + WAYS],
-            arrivals: Box::new([Key::EMPTY; _]),
+            slots: Slots::new(),
+            arrivals: vec![Key::EMPTY; Self::BATCH + BURST].into(),
             arrived: 0,
-            misses: Vec::with_capacity(MISSES + BATCH + BURST),
+            misses: Vec::with_capacity(Self::BATCH + BURST),
             merger: Merger::new(),
         }
     }
@@ -50,14 +80,14 @@ impl<const N: usize, const SLOTS: usize> Cache<N, SLOTS> {
     /// Room for new pieces, which `commit` then adds.
     #[inline(always)]
     pub(super) fn room(&mut self) -> &mut [Key<N>; BURST] {
-        self.arrivals[self.arrived % BATCH..].first_chunk_mut().expect("a burst fits after a batch")
+        self.arrivals[self.arrived..].first_chunk_mut().expect("a burst fits after a batch")
     }
 
-    /// Queues `len` pieces from `room`. Returns the count of whichever pieces, these or earlier, that makes it count.
+    /// Queues `len` pieces from `room`. Returns the tokens in whichever pieces, these or earlier ones, it counts now.
     #[inline(always)]
     pub(super) fn commit(&mut self, backend: impl Backend, model: &Model, len: usize) -> usize {
         self.arrived += len;
-        if self.arrived < BATCH { 0 } else { self.advance(backend, model, MISSES) }
+        if self.arrived < Self::BATCH { 0 } else { self.advance(backend, model) }
     }
 
     #[inline(always)]
@@ -69,59 +99,55 @@ impl<const N: usize, const SLOTS: usize> Cache<N, SLOTS> {
     /// Counts all the pieces still queued.
     #[inline(always)]
     pub(super) fn flush(&mut self, backend: impl Backend, model: &Model) -> usize {
-        if self.arrived + self.misses.len() == 0 { 0 } else { self.advance(backend, model, 1) }
+        let mut total = if self.arrived == 0 { 0 } else { self.advance(backend, model) };
+        total += self.resolve(backend, model);
+        if self.merger.is_empty() { total } else { total + self.merge(backend, model) }
     }
 
-    /// Counts the arrivals that are at home, and the misses if there are `enough`.
+    /// Moves the arrivals on by one stage, and the misses before them, whose words have come from memory by now.
     #[inline(always)]
-    fn advance(&mut self, backend: impl Backend, model: &Model, enough: usize) -> usize {
-        let total = backend.run(
-            #[inline(always)]
-            || self.count_arrivals(backend, model),
-        );
-        if self.misses.len() < enough {
-            return total;
-        }
-        total
+    fn advance(&mut self, backend: impl Backend, model: &Model) -> usize {
+        self.resolve(backend, model)
             + backend.run(
                 #[inline(always)]
-                || self.count_misses(backend, model),
+                || self.count_arrivals(backend, model),
             )
     }
 
-    /// The slots, from the first that starts a line of the processor's cache.
     #[inline(always)]
-    fn aligned(slots: &mut [Key<N>]) -> &mut [Key<N>; SLOTS] {
-        let skipped = slots.as_ptr().addr().wrapping_neg() % 64 / N;
-        slots[skipped..].first_chunk_mut().expect("there are spare slots")
-    }
-
-    /// The tag gives one piece a different set under each model, so an entry need not say whose it is.
-    #[inline(always)]
-    fn home(hash: u64, model: &Model) -> usize {
-        ((hash >> (64 - SLOTS.ilog2())) as usize ^ (usize::from(model.tag) * WAYS)) % SLOTS
+    fn resolve(&mut self, backend: impl Backend, model: &Model) -> usize {
+        if self.misses.is_empty() {
+            0
+        } else {
+            backend.run(
+                #[inline(always)]
+                || self.count_misses(backend, model),
+            )
+        }
     }
 
     #[inline(always)]
     fn count_arrivals(&mut self, backend: impl Backend, model: &Model) -> usize {
-        let slots = &*Self::aligned(&mut self.slots);
-        let arrivals = &self.arrivals[..take(&mut self.arrived)];
-        let mut homes = [&slots[0]; BATCH + BURST];
+        let (slots, arrivals) = (&*self.slots.all(), &self.arrivals[..take(&mut self.arrived)]);
+        let mut homes = [&slots[0]; BATCH_BYTES / 16 + BURST];
         for (key, home) in arrivals.iter().zip(&mut homes) {
-            *home = &slots[Self::home(key.hash(), model)];
+            *home = &slots[Slots::<N, SLOTS>::home(key.hash(), model)];
             backend.prefetch(*home);
         }
         let mut total = 0;
         for (keys, homes) in arrivals.chunks(64).zip(homes.chunks(64)) {
             let mut missed = 0u64;
-            for (key, home) in keys.iter().zip(homes).rev() {
-                let count = key.value_in(&home.0);
-                total += select_unpredictable(count < 256, count as usize, 0);
-                missed = missed << 1 | u64::from(count >= 256);
+            for (key, &home) in keys.iter().zip(homes).rev() {
+                let value = key.value_in(home);
+                total += select_unpredictable(value < MERGING.into(), value as usize, 0);
+                missed = missed << 1 | u64::from(value >= MERGING.into());
             }
             while missed != 0 {
-                self.misses.push(keys[missed.trailing_zeros() as usize]);
-                missed &= missed - 1;
+                let key = &keys[pop(&mut missed)];
+                if N == 16 {
+                    backend.prefetch(model.vocabulary.words(key.hash()));
+                }
+                self.misses.push(*key);
             }
         }
         total
@@ -129,74 +155,55 @@ impl<const N: usize, const SLOTS: usize> Cache<N, SLOTS> {
 
     #[inline(always)]
     fn count_misses(&mut self, backend: impl Backend, model: &Model) -> usize {
-        let slots = Self::aligned(&mut self.slots);
-        if N == 16 {
-            for key in &self.misses {
-                backend.prefetch(model.vocabulary.words(key.hash()));
-            }
-        }
         let mut total = 0;
-        for (turn, key) in self.misses.iter().enumerate() {
+        for index in 0..self.misses.len() {
+            let key = &self.misses[index];
             let hash = key.hash();
-            let home = Self::home(hash, model);
-            if let Some((slot, value)) = find(slots, home, key) {
-                slots.swap(slot, home);
-                match value.checked_sub(MERGING) {
-                    Some(lane) => self.merger.repeat(lane),
-                    None => total += usize::from(value),
-                }
-            } else if model.vocabulary.is_word(key, hash) {
-                let count = model.price(1, key);
-                insert(slots, home, key.with(count as u8), turn);
-                total += count;
+            let (set, home) = self.slots.set(hash, model);
+            let (mut way, mut value) = key.find(backend, set);
+            if value == 0 {
+                value = if model.vocabulary.is_word(backend, key, hash) {
+                    model.price(1, key) as u8
+                } else {
+                    MERGING + self.merger.push(&model.vocabulary, key)
+                };
+                // What is at home moves to a free way, or else takes the place of one of the others.
+                let free = backend.find(set, &Key::EMPTY.0);
+                way = select_unpredictable(free < WAYS, free, home ^ (1 + index % (WAYS - 1))) % WAYS;
+            }
+            set[way] = set[home];
+            set[home] = key.with(value);
+            if value < MERGING {
+                total += usize::from(value);
             } else {
-                insert(slots, home, key.with(MERGING + self.merger.push(&model.vocabulary, key)), turn);
+                self.merger.repeat(value - MERGING);
                 if self.merger.is_full() {
-                    total += Self::merge(backend, model, &mut self.merger, slots);
+                    total += self.merge(backend, model);
                 }
             }
         }
         self.misses.clear();
-        total + Self::merge(backend, model, &mut self.merger, slots)
-    }
-
-    /// Runs the merger, and gives each `MERGING` entry its count.
-    #[inline(always)]
-    fn merge(backend: impl Backend, model: &Model, merger: &mut Merger<N>, slots: &mut [Key<N>; SLOTS]) -> usize {
-        backend.run(
-            #[inline(always)]
-            || merger.run(backend, &model.vocabulary),
-        );
-        let mut total = 0;
-        for (key, tokens, repeats) in merger.drain() {
-            let count = model.price(tokens, key);
-            if let Some((slot, _)) = find(slots, Self::home(key.hash(), model), key) {
-                slots[slot] = key.with(count as u8);
-            }
-            total += count * repeats;
-        }
         total
     }
-}
 
-/// The slot in the set of `home` that holds `key`, and its value.
-#[inline(always)]
-fn find<const N: usize, const SLOTS: usize>(slots: &[Key<N>; SLOTS], home: usize, key: &Key<N>) -> Option<(usize, u8)> {
-    let (mut slot, mut value) = (home, u64::MAX);
-    for way in 0..WAYS {
-        let candidate = key.value_in(&slots[home ^ way].0);
-        (slot, value) = select_unpredictable(candidate < 256, (home ^ way, candidate), (slot, value));
+    /// Runs the merger, and gives each waiting entry its count.
+    #[inline(always)]
+    fn merge(&mut self, backend: impl Backend, model: &Model) -> usize {
+        backend.run(
+            #[inline(always)]
+            || {
+                self.merger.run(backend, &model.vocabulary);
+                let mut total = 0;
+                for (key, tokens, repeats) in self.merger.drain() {
+                    let count = model.price(tokens, key);
+                    let (set, _) = self.slots.set(key.hash(), model);
+                    if let (way, MERGING..) = key.find(backend, set) {
+                        set[way][N - 1] = PAD ^ count as u8;
+                    }
+                    total += count * repeats;
+                }
+                total
+            },
+        )
     }
-    u8::try_from(value).ok().map(|value| (slot % SLOTS, value))
-}
-
-/// Puts `entry` at home. What was there moves to a free slot of the set, or to the one that `turn` picks.
-#[inline(always)]
-fn insert<const N: usize, const SLOTS: usize>(slots: &mut [Key<N>; SLOTS], home: usize, entry: Key<N>, turn: usize) {
-    let mut spare = turn % WAYS;
-    for way in (0..WAYS).rev() {
-        spare = select_unpredictable(slots[home ^ way].0[0] == PAD, way, spare);
-    }
-    slots[(home ^ spare) % SLOTS] = slots[home];
-    slots[home] = entry;
 }

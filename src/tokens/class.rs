@@ -1,7 +1,5 @@
 //! The kinds of character that the splitting rules tell apart.
 
-use super::layout::CLASS_BLOCK;
-
 /// In the order of the patterns in the build script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Class {
@@ -20,14 +18,18 @@ pub(super) enum Class {
     Newline,
 }
 
-static INDEX: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/classes.index"));
-static BLOCKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/classes.blocks"));
+/// The class of a code point, as its number.
+#[inline(always)]
+pub(super) fn number(code: u32) -> u8 {
+    const CLASSES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/classes"));
+    static TABLE: [u8; CLASSES.len()] = *CLASSES.first_chunk().unwrap();
+    TABLE.get(code as usize).copied().unwrap_or(Class::Symbol as u8)
+}
 
 impl Class {
     #[inline(always)]
-    pub(super) fn of(character: impl Into<u32>) -> Self {
-        let code = character.into() as usize;
-        match BLOCKS[usize::from(INDEX[code / CLASS_BLOCK]) * CLASS_BLOCK + code % CLASS_BLOCK] % 8 {
+    pub(super) fn of(character: char) -> Self {
+        match number(character.into()) % 8 {
             0 => Self::Symbol,
             1 => Self::Upper,
             2 => Self::Lower,

@@ -12,7 +12,7 @@ pub(crate) const PAD: u8 = 0xFF;
 /// Keys in one set of a table or cache.
 pub(crate) const WAYS: usize = 4;
 
-/// In the table of words, a key's last byte is XORed with the word's rank divided by this.
+/// In the table of words, a key's last byte is XORed with one more than the word's rank divided by this.
 pub(crate) const RANK_STEP: u32 = 1 << 10;
 
 /// Bytes in the longest token.
@@ -21,42 +21,50 @@ pub(crate) const LONGEST_TOKEN: usize = 128;
 /// No vocabulary's tokens have more bytes than this between them.
 pub(crate) const VOCABULARY_BYTES: usize = 1_500_000;
 
-/// Characters in one block of the table of classes.
-pub(crate) const CLASS_BLOCK: usize = 256;
-
 const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// Folds 16 bytes of a key into a hash, of which the high bits are the good ones.
 #[inline(always)]
 pub(crate) fn hash(state: u64, low: u64, high: u64) -> u64 {
-    high.wrapping_mul(MIX).rotate_left(32).wrapping_add(low ^ state).wrapping_mul(MIX)
+    high.wrapping_mul(MIX).wrapping_add(low ^ state).wrapping_mul(MIX)
 }
 
-/// Which of `sets` sets of the table of words holds a key with this hash.
+/// The index below `len` that a hash picks.
 #[inline(always)]
-pub(crate) fn word_set(hash: u64, sets: usize) -> usize {
-    (((hash >> 32) * sets as u64) >> 32) as usize
+pub(crate) fn reduce(hash: u64, len: usize) -> usize {
+    (((hash >> 32) * len as u64) >> 32) as usize
 }
 
-/// A pair's entry in the table of merges, less the merged token's id in the low bits.
-#[inline(always)]
-pub(crate) fn pair_key(left: u32, right: u32) -> u64 {
-    (left as u64) << (2 * ID_BITS) | (right as u64) << ID_BITS
-}
+/// Slots in the table of merges.
+pub(crate) const MERGE_SLOTS: usize = 1 << ID_BITS;
 
-/// Which of `2^bits` pilots places a pair.
-#[inline(always)]
-pub(crate) fn pair_bucket(key: u64, bits: u32) -> usize {
-    (mix(key) >> (64 - bits)) as usize
-}
+/// Groups of pairs that share a pilot and a filter.
+pub(crate) const BUCKETS: usize = 1 << 16;
 
-/// Which of `2^bits` slots holds a pair. The build script picks pilots so that no two pairs share one.
-#[inline(always)]
-pub(crate) fn pair_slot(key: u64, pilot: u8, bits: u32) -> usize {
-    ((mix(key) ^ pilot as u64).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> (64 - bits)) as usize
-}
+/// Two neighbouring tokens, hashed one to one. Their entry in the table of merges is this, XORed with their rank.
+#[derive(Clone, Copy)]
+pub(crate) struct Pair(pub(crate) u64);
 
-#[inline(always)]
-fn mix(key: u64) -> u64 {
-    (key >> ID_BITS).wrapping_mul(MIX)
+impl Pair {
+    #[inline(always)]
+    pub(crate) fn new(left: u32, right: u32) -> Self {
+        Self(((left as u64) << (2 * ID_BITS) | (right as u64) << ID_BITS).wrapping_mul(MIX))
+    }
+
+    #[inline(always)]
+    pub(crate) fn bucket(self) -> usize {
+        (self.0 >> (64 - BUCKETS.ilog2())) as usize
+    }
+
+    /// The bit that is set in the bucket's filter if this pair merges.
+    #[inline(always)]
+    pub(crate) fn filter_bit(self) -> u8 {
+        1 << (self.0 >> 45 & 7)
+    }
+
+    /// The build script picks each bucket's pilot so that no two pairs that merge share a slot.
+    #[inline(always)]
+    pub(crate) fn slot(self, pilot: u8) -> usize {
+        ((self.0 ^ (pilot as u64) << ID_BITS).wrapping_mul(MIX) >> (64 - ID_BITS)) as usize
+    }
 }

@@ -6,7 +6,12 @@
 
 use std::{cell::RefCell, cmp::Reverse, collections::BinaryHeap};
 
-use super::{arch::Portable, estimate::Weight, layout::VOCABULARY_BYTES, model::Model, vocabulary::Vocabulary};
+use super::{
+    estimate::Weight,
+    layout::{Pair, VOCABULARY_BYTES},
+    model::Model,
+    vocabulary::Vocabulary,
+};
 
 /// Bytes added at once. Every short period divides it, so that the steps through a repeating run are alike.
 const STEP: usize = 960;
@@ -85,7 +90,7 @@ struct Memo {
 }
 
 impl Memo {
-    const MOST_BYTES: usize = 48 << 10;
+    const MOST_BYTES: usize = 24 << 10;
 
     fn encode(&mut self, model: &Model, bytes: &[u8]) -> &[u8] {
         if self.tag != model.tag || self.bytes > Self::MOST_BYTES {
@@ -131,7 +136,8 @@ fn token_lens(vocabulary: &Vocabulary, bytes: &[u8]) -> Box<[u8]> {
         let after = Some((at, at + usize::from(len))).filter(|&(_, after)| after < bytes.len());
         for (left, right) in before.into_iter().chain(after) {
             tokens[right].previous_len = tokens[left].len;
-            tokens[left].rank = vocabulary.rank(vocabulary.pair(Portable, tokens[left].id, tokens[right].id));
+            let pair = Pair::new(tokens[left].id, tokens[right].id);
+            tokens[left].rank = Vocabulary::rank(pair, vocabulary.entry(pair));
             heap.extend(candidate(tokens[left].rank, left));
         }
     }

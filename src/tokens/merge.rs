@@ -6,16 +6,12 @@
 //! ```text
 //! while any lane is active:
 //!     for each active lane: find its pair of lowest rank; retire the lane if it has none
-//!     for each active lane: merge that pair; start loading the ranks of the two new pairs
-//!     for each active lane: store those ranks
+//!     for each active lane: merge that pair; ask for the buckets of the two new pairs
+//!     for each new pair: find its entry from its bucket, and ask for that
+//!     for each new pair: store its rank
 //! ```
 
-use super::{
-    arch::Backend,
-    key::Key,
-    layout::PAD,
-    vocabulary::{Pair, Vocabulary},
-};
+use super::{arch::Backend, key::Key, layout::Pair, vocabulary::Vocabulary};
 
 pub(super) const MOST_LANES: usize = 64;
 
@@ -41,17 +37,31 @@ pub(super) struct Merger<const N: usize> {
 impl<const N: usize> Merger<N> {
     const LANES: usize = if N <= 32 { MOST_LANES } else { 2048 / N };
 
-    const BLANK: Lane<N> = {
-        let (mut previous, mut next, mut at) = ([0; N], [0; N], 0);
+    /// Each index's neighbour, `step` places on around the lane.
+    const fn links(step: usize) -> [u8; N] {
+        let (mut links, mut at) = ([0; N], 0);
         while at < N {
-            (previous[at], next[at]) = (((at + N - 1) % N) as u8, ((at + 1) % N) as u8);
+            links[at] = ((at + step) % N) as u8;
             at += 1;
         }
-        Lane { pairs: [u32::MAX; N], ids: [PAD as u32; N], previous, next, key: Key::EMPTY, tokens: 0, repeats: 1 }
-    };
+        links
+    }
 
     pub(super) fn new() -> Self {
-        Self { lanes: vec![Self::BLANK; Self::LANES].into(), used: 0 }
+        let blank = Lane {
+            pairs: [u32::MAX; N],
+            ids: [0; N],
+            previous: [0; N],
+            next: [0; N],
+            key: Key::EMPTY,
+            tokens: 0,
+            repeats: 0,
+        };
+        Self { lanes: vec![blank; Self::LANES].into(), used: 0 }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.used == 0
     }
 
     pub(super) fn is_full(&self) -> bool {
@@ -62,11 +72,12 @@ impl<const N: usize> Merger<N> {
     #[inline(always)]
     pub(super) fn push(&mut self, vocabulary: &Vocabulary, key: &Key<N>) -> u8 {
         let lane = &mut self.lanes[self.used];
-        *lane = Lane { key: *key, ..Self::BLANK };
+        (lane.key, lane.previous, lane.next) = (*key, const { Self::links(N - 1) }, const { Self::links(1) });
         for at in 0..N {
             lane.ids[at] = key.0[at].into();
-            lane.tokens += usize::from(key.0[at] != PAD);
         }
+        (lane.tokens, lane.repeats) = (key.len(), 0);
+        lane.pairs[N - 1] = u32::MAX;
         for at in 0..N - 1 {
             lane.pairs[at] = vocabulary.byte_rank(key.0[at], key.0[at + 1]) << 8 | at as u32;
         }
@@ -74,20 +85,19 @@ impl<const N: usize> Merger<N> {
         self.used as u8 - 1
     }
 
-    /// Notes that a lane's piece occurs once more.
+    /// Notes one occurrence of a lane's piece.
     pub(super) fn repeat(&mut self, lane: u8) {
         self.lanes[usize::from(lane)].repeats += 1;
     }
 
     #[inline(always)]
     pub(super) fn run(&mut self, backend: impl Backend, vocabulary: &Vocabulary) {
-        if self.used == 0 {
-            return;
-        }
         let (vocabulary, lanes) = (*vocabulary, &mut self.lanes[..Self::LANES]);
         let mut active: [u8; MOST_LANES] = std::array::from_fn(|lane| lane as u8);
         let mut best = [0; MOST_LANES];
-        let mut lookups = [[(0, Pair::default()); 2]; MOST_LANES];
+        let mut places = [[0u8; 2]; MOST_LANES];
+        let mut pairs = [[Pair(0); 2]; MOST_LANES];
+        let mut entries = [[&[0; 8]; 2]; MOST_LANES];
         let mut len = self.used;
         while len > 0 {
             let mut kept = 0;
@@ -106,15 +116,21 @@ impl<const N: usize> Merger<N> {
                 (lane.ids[at], lane.next[at], lane.previous[after]) = (id, after as u8, at as u8);
                 lane.pairs[gone] = u32::MAX;
                 lane.tokens -= 1;
-                lookups[index] = [
-                    (before, vocabulary.pair(backend, lane.ids[before], id)),
-                    (at, vocabulary.pair(backend, id, lane.ids[after])),
-                ];
+                places[index] = [before as u8, at as u8];
+                pairs[index] = [Pair::new(lane.ids[before], id), Pair::new(id, lane.ids[after])];
+                for pair in pairs[index] {
+                    backend.prefetch(vocabulary.bucket(pair));
+                }
+            }
+            for (entry, &pair) in entries[..len].as_flattened_mut().iter_mut().zip(pairs.as_flattened()) {
+                *entry = vocabulary.entry(pair);
+                backend.prefetch(*entry);
             }
             for index in 0..len {
                 let lane = &mut lanes[usize::from(active[index]) % Self::LANES];
-                for (at, pair) in lookups[index] {
-                    lane.pairs[at % N] = vocabulary.rank(pair) << 8 | at as u32;
+                for side in 0..2 {
+                    let (at, rank) = (places[index][side], Vocabulary::rank(pairs[index][side], entries[index][side]));
+                    lane.pairs[usize::from(at) % N] = rank << 8 | u32::from(at);
                 }
             }
         }

@@ -132,10 +132,6 @@ impl Tokenizer {
     /// A prefix of `text` that has at most `max_tokens` tokens when counted alone, and that one more character would
     /// take over. The work is in proportion to the prefix.
     pub fn truncate<'a>(&self, text: &'a str, max_tokens: usize) -> &'a str {
-        // A part of a text can have more tokens than the whole, which the search would take for an answer.
-        if matches!(self.0, Kind::BuiltIn(_)) && self.count_up_to(text, max_tokens).is_some() {
-            return text;
-        }
         // Text up to a cut is counted once and left behind, so the search narrows as it goes.
         let (mut start, mut left) = (0, max_tokens);
         let (mut fits, mut over) = (0, None::<usize>);
@@ -146,7 +142,9 @@ impl Tokenizer {
             };
             let end = text.floor_char_boundary(guess).max(text.ceil_char_boundary(fits + 1));
             if end == fits || Some(end) == over {
-                return &text[..fits];
+                // A part of a word can have more tokens than all of it, so the whole text may fit after all.
+                let all_fits = matches!(self.0, Kind::BuiltIn(_)) && self.count_up_to(&text[start..], left).is_some();
+                return if all_fits { text } else { &text[..fits] };
             }
             let cut = start + self.last_cut(&text[start..end]);
             let settled = if cut > start { self.count(&text[start..cut]) } else { 0 };
@@ -184,7 +182,6 @@ impl Tokenizer {
     }
 
     /// Whether no text of `bytes` bytes can have more than `limit` tokens.
-    #[allow(dead_code)]
     pub(crate) fn surely_fits(&self, bytes: usize, limit: usize) -> bool {
         match self.0 {
             Kind::BuiltIn(model) if model.is_estimate => bytes.saturating_add(bytes / 2) <= limit,

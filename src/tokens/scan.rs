@@ -22,14 +22,15 @@ use super::{
     window::{self, Pieces, Window, pop},
 };
 
+/// Keys read from a window between tests for its end.
 const GROUP: usize = 4;
 
-/// One thread's memory of pieces, for all models.
+/// One thread's memory of pieces, for all models. With their queues they take 1.9 MB.
 struct Caches {
-    short: Cache<16, 65536>,
-    medium: Cache<32, 8192>,
-    long: Cache<64, 2048>,
-    longest: Cache<128, 512>,
+    short: Cache<16, 98304>,
+    medium: Cache<32, 4096>,
+    long: Cache<64, 1024>,
+    longest: Cache<128, 256>,
 }
 
 thread_local!(static CACHES: Cell<Option<Box<Caches>>> = const { Cell::new(None) });
@@ -75,14 +76,14 @@ impl Caches {
         let (mut at, mut total) = (0, 0);
         // A window's pieces are added after the next window is split. Splitting is a long chain of dependent steps, and
         // this gives the processor other work meanwhile.
-        let mut previous = (window_at(0), Pieces { starts: 1, digits: 0 });
+        let mut previous = (window_at(0), Pieces::NONE);
         while at < bytes.len() {
             let window = window_at(at);
             backend.prefetch(window.as_ptr().wrapping_add(1024));
             let pieces = window::split(backend, grammar, window, bytes.len() - at);
-            at += pieces.starts.ilog2() as usize;
+            at += pieces.len();
             total += self.add_window(backend, model, previous.0, previous.1);
-            if pieces.starts == 1 {
+            if pieces.len() == 0 {
                 let len = grammar.piece_len(&text[at..]);
                 total += backend.run(
                     #[inline(always)]
@@ -103,36 +104,36 @@ impl Caches {
     /// Counts or queues all but the last piece to start in a window.
     #[inline(always)]
     fn add_window(&mut self, backend: impl Backend, model: &Model, window: &Window, pieces: Pieces) -> usize {
-        let Pieces { starts, digits } = pieces;
-        let (whole, lasts) = (starts ^ 1 << starts.ilog2(), starts >> 1);
-        let single = whole & (lasts | digits);
+        let Pieces { starts, single, common } = pieces;
+        let (whole, lasts) = (starts & u64::MAX >> 1 >> starts.leading_zeros(), starts >> 1);
+        let single = whole & if model.is_estimate { single } else { single | common };
         let mut total = single.count_ones() as usize;
+        // The first bytes of pieces too long for the short cache: none of 15 bytes from there is a last byte.
         let mut unbroken = !lasts;
         for reach in [1, 2, 4, 7] {
             unbroken &= unbroken >> reach;
         }
-        // The carry runs from each piece's first byte to its last.
-        let with_lasts = |firsts: u64| (firsts, (!lasts).wrapping_add(firsts) & lasts);
+        // The first byte of the next piece among `firsts`, and how many follow it.
+        let next = |firsts: &mut u64| {
+            let first = pop(firsts);
+            (first, lasts.wrapping_shr(first as u32).trailing_zeros() as usize)
+        };
 
-        let (mut firsts, mut lasts) = with_lasts(whole & !single & !unbroken);
-        let len = firsts.count_ones() as usize;
+        let mut short = whole & !single & !unbroken;
+        let len = short.count_ones() as usize;
         // Whole groups are written, wanted or not, since a loop that ends at random costs more than a few spare keys.
-        for group in self.short.room().as_chunks_mut::<GROUP>().0 {
+        for group in &mut self.short.room().as_chunks_mut::<GROUP>().0[..len.div_ceil(GROUP)] {
             for key in group {
-                *key = Key::read(window, pop(&mut firsts), pop(&mut lasts));
-            }
-            if firsts == 0 {
-                break;
+                *key = Key::read(window, next(&mut short));
             }
         }
         total += self.short.commit(backend, model, len);
 
-        let (mut firsts, mut lasts) = with_lasts(whole & unbroken);
-        while firsts != 0 {
-            let (first, last) = (pop(&mut firsts), pop(&mut lasts));
-            total += match last + 1 - first {
-                ..32 => self.medium.add(backend, model, Key::read(window, first, last)),
-                _ => self.long.add(backend, model, Key::read(window, first, last)),
+        let mut long = whole & !single & unbroken;
+        while long != 0 {
+            total += match next(&mut long) {
+                piece @ (_, ..31) => self.medium.add(backend, model, Key::read(window, piece)),
+                piece => self.long.add(backend, model, Key::read(window, piece)),
             };
         }
         total

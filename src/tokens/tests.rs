@@ -21,7 +21,7 @@ use super::{
 #[rustfmt::skip]
 const FRAGMENTS: &[&str] = &[
     "a", "e", "s", "ll", "re", "the", "ing", "A", "S", "T", "VE", "Hello", "0", "7", "123", " ", " ", " ", "  ", "\t",
-    "\n", "\n", "\r\n", "\r", "\x0B", "\x1C", "\0", "/", "/", "'", "'", "'s", "'D", "'Ll", "'ſ", "\"", "\":\"", ",", "-",
+    "\n", "\n", "\r\n", "\r", "\x0B", "\x1C", "\0", "/", "/", "'", "'", "'s", "'D", "'Ll", "'ſ", "\"", "\":\"", ",", ":", "-",
     "=", "_", "{", "<|endoftext|>", "é", "É", "ж", "Ж", " привет", "ǅ", "ʰ", "中", "文字", "の", "한", "ع", "कि", "ก็",
     "\u{301}", "\u{FE0F}", "\u{200D}", "😀", "𝒜", "𐐨", "，", "—", "’", "\u{FFFD}", "\u{A0}", "\u{85}", "\u{2028}",
     "\u{3000}", "٣", "½", "Ⅷ", "\u{10FFFF}",
@@ -96,6 +96,18 @@ proptest! {
                 prop_assert_eq!(vector.within(&bytes, low, high), expected);
             }
         }
+    }
+
+    #[test]
+    fn estimates_are_the_sum_of_their_pieces(text in text(80)) {
+        let (mut rest, mut expected) = (text.as_str(), 0);
+        while !rest.is_empty() {
+            let (piece, after) = rest.split_at(Grammar::O200k.piece_len(rest));
+            let mut long = LongPiece::default();
+            long.extend(&model::CLAUDE_ESTIMATE, piece.as_bytes());
+            (rest, expected) = (after, expected + long.count(&model::CLAUDE_ESTIMATE));
+        }
+        prop_assert_eq!(Tokenizer::claude_estimate().count(&text), expected);
     }
 
     #[test]
@@ -179,6 +191,29 @@ fn tokens_and_their_neighbours_count_exactly_when_new_and_again() {
         let text: String = tokens.collect();
         assert_exact(&text);
     }
+}
+
+#[test]
+fn pieces_counted_without_a_lookup_are_one_token() {
+    let symbols = ["", " ", "\"", ",", ":", "\n"];
+    let punctuation = (0..216).map(|n| [n / 36, n / 6 % 6, n % 6].map(|index| symbols[index]).concat());
+    let spaces = (0..70).map(|len| " ".repeat(len));
+    let numbers = (0..1000).map(|number| format!("{number:03} {number:02} {number}"));
+    for piece in punctuation.chain(spaces).chain(numbers) {
+        assert_exact(&format!("a{piece}1 a"));
+    }
+}
+
+#[test]
+fn counts_survive_eviction_and_other_models() {
+    // More distinct pieces than some caches hold, met again after each model has had a turn.
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut word =
+        |index: usize| (0..[3, 20, 40, 70][index % 4]).map(|_| random.lowercase()).chain([' ']).collect::<String>();
+    let text: String = (0..2000).map(&mut word).collect();
+    let first = built_in().map(|tokenizer| tokenizer.count(&text));
+    assert_eq!(first[..2], references().map(|(_, reference)| reference.count_ordinary(&text)));
+    assert_eq!(built_in().map(|tokenizer| tokenizer.count(&text)), first);
 }
 
 #[test]

@@ -3,9 +3,11 @@
 //! A window begins where a piece does, so it needs no state from the one before. Bit 0 is its first byte: `mask << 1`
 //! reads "comes after one of", and `mask >> 1` "comes before one of".
 
+use std::hint::select_unpredictable;
+
 use super::{
     arch::Backend,
-    class::Class,
+    class::{self, Class},
     split::{Grammar, contraction_len},
 };
 
@@ -16,15 +18,27 @@ pub(super) const WIDTH: usize = 64;
 pub(super) type Window = [u8; 2 * WIDTH];
 
 /// What a window is sure of. Every piece but the last to start is known to its end.
+#[derive(Clone, Copy)]
 pub(super) struct Pieces {
     /// The first bytes of pieces. Bit 0 is always set.
     pub(super) starts: u64,
-    /// ASCII digits.
-    pub(super) digits: u64,
+    /// A piece that starts at one of these bytes is one token: it is one byte long, or ASCII digits.
+    pub(super) single: u64,
+    /// The same, for both real vocabularies though not for the estimate: spaces, and the punctuation between JSON strings.
+    pub(super) common: u64,
+}
+
+impl Pieces {
+    pub(super) const NONE: Self = Self { starts: 1, single: 0, common: 0 };
+
+    /// The bytes in the pieces that are known to their ends.
+    #[inline(always)]
+    pub(super) fn len(self) -> usize {
+        WIDTH - (self.starts >> 1).leading_zeros() as usize
+    }
 }
 
 /// The letters among a window's bytes.
-#[derive(Default)]
 struct Letters {
     upper: u64,
     lower: u64,
@@ -33,28 +47,50 @@ struct Letters {
     continuations: u64,
 }
 
+impl Letters {
+    #[inline(always)]
+    fn ascii(backend: impl Backend, bytes: &[u8; WIDTH]) -> Self {
+        let (upper, lower) = (backend.within(bytes, b'A', b'Z'), backend.within(bytes, b'a', b'z'));
+        Self { upper, lower, caseless: 0, continuations: 0 }
+    }
+}
+
 /// Splits a window whose first `len` bytes are text.
 #[inline(always)]
 pub(super) fn split(backend: impl Backend, grammar: Grammar, window: &Window, len: usize) -> Pieces {
     let bytes = window.first_chunk().expect("a window is wider than its masks");
-    let (mut upper, mut lower) = (backend.within(bytes, b'A', b'Z'), backend.within(bytes, b'a', b'z'));
     // Rare things that are left to the scalar rules. Nothing from the first of them on is trusted.
     // The last byte is always one, so that no carry leaves the window unseen.
-    let mut hard: u64 = 1 << len.min(WIDTH - 1);
-    let wide = backend.within(bytes, 0x80, 0xFF);
-    if wide == 0 {
-        return starts(backend, grammar, window, Letters { upper, lower, ..Letters::default() }, hard);
+    let hard = 1 << len.min(WIDTH - 1);
+    if backend.within(bytes, 0x80, 0xFF) == 0 {
+        starts(backend, grammar, window, Letters::ascii(backend, bytes), hard)
+    } else {
+        // Out of line, so that the common case keeps its registers.
+        match grammar {
+            Grammar::O200k => backend.run(
+                #[inline(always)]
+                move || split_unicode(backend, Grammar::O200k, window, hard),
+            ),
+            Grammar::Cl100k => backend.run(
+                #[inline(always)]
+                move || split_unicode(backend, Grammar::Cl100k, window, hard),
+            ),
+        }
     }
+}
 
+#[inline(always)]
+fn split_unicode(backend: impl Backend, grammar: Grammar, window: &Window, mut hard: u64) -> Pieces {
+    let bytes = window.first_chunk().expect("a window is wider than its masks");
+    let Letters { mut upper, mut lower, .. } = Letters::ascii(backend, bytes);
     let continuations = backend.within(bytes, 0x80, 0xBF);
-    let leads = classify(window, wide & !continuations);
-    let whole = |class: Class| fill(leads[class as usize], leads[class as usize] | continuations);
-    upper |= whole(Class::Upper);
-    lower |= whole(Class::Lower);
-    let mut caseless = whole(Class::Caseless);
-    hard |= leads[Class::Number as usize] | leads[Class::Blank as usize];
+    let classes = classify(backend, window);
+    upper |= whole(backend, &classes, Class::Upper, continuations);
+    lower |= whole(backend, &classes, Class::Lower, continuations);
+    let mut caseless = whole(backend, &classes, Class::Caseless, continuations);
+    hard |= backend.within(&classes, Class::Number as u8, Class::Blank as u8);
     if grammar == Grammar::O200k {
-        let marks = whole(Class::Mark);
+        let marks = whole(backend, &classes, Class::Mark, continuations);
         caseless |= fill((upper | lower | caseless) << 1 & marks, marks);
         hard |= marks & !caseless;
     }
@@ -70,7 +106,8 @@ fn starts(backend: impl Backend, grammar: Grammar, window: &Window, letters: Let
     let digits = backend.within(bytes, b'0', b'9');
     let spaces = backend.within(bytes, b' ', b' ');
     let white = spaces | backend.within(bytes, b'\t', b'\r');
-    let newlines = backend.within(bytes, b'\n', b'\n') | backend.within(bytes, b'\r', b'\r');
+    let line_feeds = backend.within(bytes, b'\n', b'\n');
+    let newlines = line_feeds | backend.within(bytes, b'\r', b'\r');
     let blanks = white & !newlines;
 
     // Symbols take one space before them, and the line ends after them.
@@ -93,8 +130,7 @@ fn starts(backend: impl Backend, grammar: Grammar, window: &Window, letters: Let
     number_starts |= number_starts << 6 & by_6;
     let by_12 = by_6 & by_6 << 6;
     number_starts |= number_starts << 12 & by_12;
-    hard |= by_12 & by_12 << 12;
-    let known = !hard & hard.wrapping_sub(1);
+    let known = before_first(hard);
 
     // A word takes a blank or a lone symbol before it.
     let after_lone_symbol = (symbol_starts << 1).wrapping_add(continuations) & !continuations;
@@ -112,24 +148,46 @@ fn starts(backend: impl Backend, grammar: Grammar, window: &Window, letters: Let
         | runs_not_before(blanks & free_newlines << 1, blanks, newlines, known)
         | blanks & (known & !white) >> 1;
 
-    Pieces { starts: (word_starts | number_starts | symbol_starts | white_starts) & known | 1, digits }
+    // The strides above reach 24 digits.
+    let known = known & before_first(by_12 & by_12 << 12);
+    let starts = (word_starts | number_starts | symbol_starts | white_starts) & known | 1;
+
+    let quotes = backend.within(bytes, b'"', b'"');
+    let closers = quotes & (backend.within(bytes, b',', b',') | backend.within(bytes, b':', b':')) >> 1;
+    let two_bytes = (closers | spaces & quotes >> 1) & starts >> 2;
+    let three_bytes = closers & (quotes | line_feeds) >> 2 & starts >> 3;
+    let only_spaces = select_unpredictable(white & !spaces & spaces << 1 == 0, spaces & spaces >> 1, 0);
+    Pieces { starts, single: starts >> 1 | digits, common: two_bytes | three_bytes | only_spaces }
 }
 
-/// For each class, which of the characters that start at `leads` are in it.
+/// The class of each character beyond ASCII, at its first byte. Every other byte is a symbol.
 #[inline(always)]
-fn classify(window: &Window, mut leads: u64) -> [u64; 8] {
-    let mut classes = [0; 8];
+fn classify(backend: impl Backend, window: &Window) -> [u8; WIDTH] {
+    let bytes = window.first_chunk().expect("a window is wider than its masks");
+    let mut classes = [Class::Symbol as u8; WIDTH];
+    classify_leads::<2>(window, backend.within(bytes, 0xC0, 0xDF), &mut classes);
+    classify_leads::<3>(window, backend.within(bytes, 0xE0, 0xEF), &mut classes);
+    classify_leads::<4>(window, backend.within(bytes, 0xF0, 0xFF), &mut classes);
+    classes
+}
+
+#[inline(always)]
+fn classify_leads<const LEN: usize>(window: &Window, mut leads: u64, classes: &mut [u8; WIDTH]) {
     while leads != 0 {
         let at = pop(&mut leads);
-        let bits = |index: usize| u32::from(window[at + index] & 0x3F);
-        let code = match window[at] {
-            ..0xE0 => bits(0) << 6 | bits(1),
-            0xE0..0xF0 => (bits(0) & 0x0F) << 12 | bits(1) << 6 | bits(2),
-            0xF0.. => (bits(0) & 0x07) << 18 | bits(1) << 12 | bits(2) << 6 | bits(3),
-        };
-        classes[Class::of(code) as usize] |= 1 << at;
+        let mut code = u32::from(window[at] & 0x7F >> LEN);
+        for &byte in &window[at + 1..at + LEN] {
+            code = code << 6 | u32::from(byte & 0x3F);
+        }
+        classes[at] = class::number(code);
     }
-    classes
+}
+
+/// Every byte of the characters in a class.
+#[inline(always)]
+fn whole(backend: impl Backend, classes: &[u8; WIDTH], class: Class, continuations: u64) -> u64 {
+    let leads = backend.within(classes, class as u8, class as u8);
+    fill(leads, leads | continuations)
 }
 
 /// Clears the lowest bit and returns its index, which is 64 if there is none.
@@ -138,6 +196,12 @@ pub(super) fn pop(mask: &mut u64) -> usize {
     let at = mask.trailing_zeros() as usize;
     *mask &= mask.wrapping_sub(1);
     at
+}
+
+/// The bits below the lowest, or all if there is none.
+#[inline(always)]
+fn before_first(mask: u64) -> u64 {
+    !mask & mask.wrapping_sub(1)
 }
 
 /// The first bit of each run.

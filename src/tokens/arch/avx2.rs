@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::Backend;
+use super::{Backend, WAYS, portable};
 
 #[derive(Clone, Copy)]
 pub(in crate::tokens) struct Avx2(());
@@ -47,6 +47,26 @@ impl Backend for Avx2 {
             mask |= u64::from(bits as u32) << half;
         }
         mask
+    }
+
+    #[inline(always)]
+    fn find<const N: usize>(self, set: &[[u8; N]; WAYS], key: &[u8; N]) -> usize {
+        if N * WAYS != 64 {
+            return portable::find(set, key);
+        }
+        // SAFETY: `self` proves AVX2. The unaligned loads read the key's 16 bytes and the set's 64.
+        let [low, high] = unsafe {
+            let keys = _mm256_broadcastsi128_si256(_mm_loadu_si128(key.as_ptr().cast()));
+            let set = set.as_ptr().cast::<__m256i>();
+            [
+                _mm256_movemask_epi8(_mm256_cmpeq_epi8(keys, _mm256_loadu_si256(set))),
+                _mm256_movemask_epi8(_mm256_cmpeq_epi8(keys, _mm256_loadu_si256(set.add(1)))),
+            ]
+        };
+        // Adding one to an entry's 16 bits carries into the last exactly when the other 15 are set.
+        const FIRSTS: u64 = 0x0001_0001_0001_0001;
+        let equal = (u64::from(high as u32) << 32 | u64::from(low as u32)) & !(FIRSTS << 15);
+        ((equal + FIRSTS) & FIRSTS << 15).trailing_zeros() as usize / 16
     }
 
     #[inline(always)]

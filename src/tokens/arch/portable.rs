@@ -1,6 +1,8 @@
 //! Any processor: eight bytes at a time in an integer.
 
-use super::Backend;
+use std::hint::select_unpredictable;
+
+use super::{Backend, WAYS};
 
 #[derive(Clone, Copy)]
 pub(in crate::tokens) struct Portable;
@@ -31,4 +33,18 @@ impl Backend for Portable {
         }
         mask
     }
+}
+
+#[inline(always)]
+pub(super) fn find<const N: usize>(set: &[[u8; N]; WAYS], key: &[u8; N]) -> usize {
+    let mut found = WAYS;
+    for way in (0..WAYS).rev() {
+        let mut difference = 0;
+        for (index, (&ours, &theirs)) in key.as_chunks().0.iter().zip(set[way].as_chunks().0).enumerate() {
+            let compared = if index + 1 < N / 8 { u64::MAX } else { u64::MAX >> 8 };
+            difference |= (u64::from_le_bytes(ours) ^ u64::from_le_bytes(theirs)) & compared;
+        }
+        found = select_unpredictable(difference == 0, way, found);
+    }
+    found
 }
