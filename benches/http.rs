@@ -38,8 +38,7 @@ fn text_result(text: &str) -> String {
 
 static SMALL: LazyLock<String> = LazyLock::new(|| text_result(&json!({"note": "fine ".repeat(100)}).to_string()));
 static LARGE: LazyLock<String> = LazyLock::new(|| {
-    let row =
-        |n: usize| json!({"id": n, "title": format!("Ticket {n} about part {}", n * 37 % 101), "stars": n % 7});
+    let row = |n: usize| json!({"id": n, "title": format!("Ticket {n} about part {}", n * 37 % 101), "stars": n % 7});
     text_result(&Value::from_iter((0..2_000).map(row)).to_string())
 });
 const LIST: &str = r#"{"tools":[{"name":"small","inputSchema":{"type":"object"}},{"name":"large","inputSchema":{}}]}"#;

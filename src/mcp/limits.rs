@@ -5,6 +5,9 @@ use std::{num::NonZeroUsize, time::Duration};
 /// Holds a result of 256 MB that is escaped, and repeated as structured content.
 pub(super) const MESSAGE_BYTES: usize = 1 << 30;
 
+/// The layers read a call's arguments as a tree, which takes dozens of times the memory of a list of small numbers.
+pub(super) const REQUEST_VALUES: usize = 1_000_000;
+
 /// A client may await this many replies at once.
 pub(super) const REQUESTS_IN_FLIGHT: usize = 1_024;
 

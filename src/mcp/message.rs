@@ -89,6 +89,11 @@ impl Message {
         self.0.text().len()
     }
 
+    /// At most the number of keys and values, and at least a third of it.
+    pub(super) fn values(&self) -> usize {
+        self.0.slots().div_ceil(3)
+    }
+
     pub(super) fn get(&self, name: &str) -> Option<Node<'_>> {
         self.root().get(name)
     }

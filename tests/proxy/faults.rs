@@ -146,6 +146,25 @@ async fn calls_in_flight_finish_after_the_clients_last_line() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_subscription_does_not_delay_the_end() {
+    let mut wire = Wire::new("");
+    wire.client.send(request(1, "subscriptions/listen", json!({}))).await;
+    wire.server.next().await;
+    wire.client.close().await;
+    assert!(!wire.server.is_silent().await && wire.server.line().await.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_with_millions_of_values_is_refused() {
+    let mut wire = Wire::new("");
+    let numbers = "0,".repeat(3_000_000);
+    wire.client
+        .send(format!(r#"{{"id":1,"method":"tools/call","params":{{"name":"sum","arguments":[{numbers}0]}}}}"#))
+        .await;
+    assert!(reason(&wire.client.next().await).contains("limit of 1000000 values"));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_stalled_server_does_not_keep_the_relay_after_the_client_has_left() {
     let mut wire = Wire::new("").listed([tool("get")]).await;
     wire.client.send(call(1, "get", json!({}))).await;

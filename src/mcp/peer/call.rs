@@ -17,6 +17,7 @@ use crate::{
     layer::offload,
     limits::INLINE_BYTES,
     mcp::{
+        limits,
         message::{self, INTERNAL_ERROR, INVALID_PARAMS, Id, Message, VERSION_KEY},
         result,
     },
@@ -86,6 +87,10 @@ impl Handler {
 impl Peer {
     pub(super) async fn call(self: &Arc<Self>, id: &Id, request: &Message, link: &Arc<dyn Link>) -> Step {
         let Some(name) = request.param("name").and_then(Node::as_str) else { return Step::UNTOUCHED };
+        if request.values() > limits::REQUEST_VALUES {
+            let reason = format!("the call has more than the limit of {} values", limits::REQUEST_VALUES);
+            return Step::Answer(message::failure(Some(id), INVALID_PARAMS, &reason));
+        }
         self.know_tools(Some(&name), request, &**link).await;
         let asked = self.tool_call(&name, request.param("arguments").map(Node::to_value).unwrap_or_default(), &**link);
         let (sent, running) = match self.launch(asked.clone(), request, link).await {

@@ -10,6 +10,7 @@ mod tools;
 use std::{
     fmt,
     future::Future,
+    panic::AssertUnwindSafe,
     sync::{Arc, OnceLock},
 };
 
@@ -52,7 +53,8 @@ impl Finish {
     fn new<F: Future<Output = Option<String>> + Send + 'static>(
         rest: impl FnOnce(Message) -> F + Send + 'static,
     ) -> Self {
-        Self(Box::new(|reply| rest(reply).boxed()))
+        // Shaping never fails a call: after a panic, the reply goes on as it came.
+        Self(Box::new(|reply| AssertUnwindSafe(rest(reply)).catch_unwind().map(Result::unwrap_or_default).boxed()))
     }
 
     pub(super) fn run(self, reply: Message) -> BoxFuture<'static, Option<String>> {

@@ -99,7 +99,7 @@ impl Connection {
                 answers.extend(id.and_then(|id| self.ledger.close(&id)).unwrap_or_default());
             }
             let opened = message.request_id().map(|id| {
-                self.ledger.open(&id)?;
+                self.ledger.open(&id, message.is("subscriptions/listen"))?;
                 let (peer, link, request, own) = (self.peer.clone(), self.link.clone(), message.clone(), id.clone());
                 let step = async move { peer.begin(&own, &request, &link).await };
                 Ok((self.ledger.during(&id, step.boxed()), id))

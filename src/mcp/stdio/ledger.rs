@@ -20,7 +20,7 @@ use crate::mcp::{
 /// The client's open requests. The server's own requests have ids of their own, and are not followed.
 pub(super) struct Ledger {
     books: Mutex<Books>,
-    emptied: Notify,
+    settled: Notify,
 }
 
 struct Books {
@@ -35,6 +35,14 @@ struct Open {
     work: Option<AbortHandle>,
     /// Present while the server has the request.
     sent: Option<Sent>,
+    /// A subscription gets no reply while the client stays.
+    is_standing: bool,
+}
+
+impl Books {
+    fn is_settled(&self) -> bool {
+        self.open.values().all(|open| open.is_standing)
+    }
 }
 
 #[derive(Default)]
@@ -54,7 +62,7 @@ pub(super) enum Claim {
 impl Ledger {
     pub(super) fn new() -> Self {
         let cancelled = LruCache::new(const { NonZeroUsize::new(REQUESTS_IN_FLIGHT).unwrap() });
-        Self { books: Mutex::new(Books { open: HashMap::new(), cancelled }), emptied: Notify::new() }
+        Self { books: Mutex::new(Books { open: HashMap::new(), cancelled }), settled: Notify::new() }
     }
 
     fn books(&self) -> MutexGuard<'_, Books> {
@@ -62,7 +70,7 @@ impl Ledger {
     }
 
     /// Enters a request, or returns its refusal.
-    pub(super) fn open(&self, id: &Id) -> Result<(), String> {
+    pub(super) fn open(&self, id: &Id, is_standing: bool) -> Result<(), String> {
         let mut books = self.books();
         if books.open.contains_key(id) {
             return Err(message::failure(Some(id), INVALID_REQUEST, "another request with this id awaits its reply"));
@@ -71,7 +79,7 @@ impl Ledger {
             return Err(message::too_many(Some(id)));
         }
         books.cancelled.pop(id);
-        books.open.insert(id.clone(), Open::default());
+        books.open.insert(id.clone(), Open { is_standing, ..Open::default() });
         Ok(())
     }
 
@@ -105,8 +113,8 @@ impl Ledger {
     pub(super) fn close(&self, id: &Id) -> Option<Vec<String>> {
         let mut books = self.books();
         let open = books.open.remove(id)?;
-        if books.open.is_empty() {
-            self.emptied.notify_waiters();
+        if books.is_settled() {
+            self.settled.notify_waiters();
         }
         open.work.inspect(AbortHandle::abort);
         if open.sent.is_some() {
@@ -119,10 +127,11 @@ impl Ledger {
         self.books().open.keys().cloned().collect()
     }
 
-    pub(super) async fn until_empty(&self) {
-        let emptied = self.emptied.notified();
-        if !self.books().open.is_empty() {
-            emptied.await;
+    /// Waits until no reply is due.
+    pub(super) async fn until_settled(&self) {
+        let settled = self.settled.notified();
+        if !self.books().is_settled() {
+            settled.await;
         }
     }
 }

@@ -135,7 +135,7 @@ impl Relay {
 
 /// Gives the server its time after the client's last line. Time that the client takes to read does not count.
 async fn wind_down(connection: &Connection) {
-    let is_late = async || timeout(limits::LAST_REPLIES, connection.ledger.until_empty()).await.is_err();
+    let is_late = async || timeout(limits::LAST_REPLIES, connection.ledger.until_settled()).await.is_err();
     while is_late().await && connection.client.is_blocked() {}
     _ = timeout(limits::LAST_OUTPUT, connection.server.input.close()).await;
     sleep(limits::LAST_OUTPUT).await;
