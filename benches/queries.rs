@@ -114,7 +114,7 @@ fn time(inputs: &Inputs, runs: usize) {
         ("select descendants", &json, json!({"select": "$..login"}), "user49"),
         ("select every record", &json, json!({"select": "$.items[*]"}), "closed"),
         ("select with no match", &json, json!({"select": "$..nothing"}), "No match"),
-        ("refuse $..*..*..*..*", &json, json!({"select": "$..*..*..*..*"}), "Narrow"),
+        ("refuse $..*..*..*", &json, json!({"select": "$..*..*..*"}), "Narrow"),
         ("refuse runaway work", &json, json!({"select": "$..[?count($..*)==0]"}), "Narrow"),
         ("fields", &json, json!({"fields": ["id", "title", "user.login"]}), "user49"),
         ("count_by", &json, json!({"count_by": "labels.name"}), "pump"),

@@ -67,3 +67,10 @@ fn text_refuses_queries_for_json_and_says_what_works() {
     assert_refused(&log(9), json!({"lines": "1-2", "count_by": "a"}), "combines only with `search`");
     assert_refused(&tickets(), json!({"lines": "10-20"}), "For a range of records, use `select`");
 }
+
+#[test]
+fn a_row_comes_with_its_header() {
+    let table = format!("id,city\r\n{}9,Rome\r\n", "1,Oslo\r\n".repeat(4));
+    assert_eq!(answer(&table, json!({"search": "rome"})), "1-id,city\n--\n4-1,Oslo\n5-1,Oslo\n6:9,Rome\n");
+    assert_eq!(answer(&table, json!({"search": "city"})), "1:id,city\n2-1,Oslo\n3-1,Oslo\n");
+}

@@ -30,6 +30,8 @@ const PATTERNS: usize = 16;
 /// A bounded walk may take this many steps, and some more for each byte of the document. A step visits one value.
 const STEPS: usize = 2_000_000;
 const STEPS_A_BYTE: usize = 4;
+/// With a second `..`, a value matches once for each of its ancestors. More matches than this were not meant.
+const MATCHES_OF_TWO_DESCENTS: usize = 100_000;
 
 /// A parsed JSONPath query (RFC 9535), such as `$.items[*].title`.
 #[derive(Clone, serde::Deserialize)]
@@ -72,8 +74,13 @@ impl JsonPath {
         mut visit: impl FnMut(Node<'a>) -> ControlFlow<()>,
     ) -> Result<(), PathError> {
         let walk = Walk::bounded(root);
-        let _ = walk.segments(&self.0.segments, root, &mut visit);
-        if walk.is_exhausted() {
+        let descents = self.0.segments.iter().filter(|segment| segment.descends).count();
+        let (mut matches, most) = (0, if descents > 1 { MATCHES_OF_TWO_DESCENTS } else { usize::MAX });
+        let _ = walk.segments(&self.0.segments, root, &mut |node| {
+            matches += 1;
+            if matches > most { ControlFlow::Break(()) } else { visit(node) }
+        });
+        if walk.is_exhausted() || matches > most {
             return Err(PathError(
                 "it takes too much work on this result. Narrow it: name the keys that lead to the values, as in \
                  $.items[*].id, use `..` at most once, and keep filters and patterns simple"

@@ -98,6 +98,7 @@ fn runaway_work_is_refused() {
         ("$..*..*..*..*..none", &deep),
         (&format!("${}.none", "[*,*,*,*]".repeat(20)), &deep),
         (&format!("${}.none{}", "..[?$".repeat(NESTING), "]".repeat(NESTING)), &deep),
+        ("$..*..*..*", &deep),
         ("$[?count($.*)==0]", &wide),
         ("$[?$==$]", &wide),
         ("$[?search(@,'a.{600}c')]", &long),

@@ -38,7 +38,11 @@ pub(super) fn plain(text: &str) -> Option<String> {
     let mut out = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         let content = line.trim_end_matches(['\r', '\n']);
-        push_last_drawn(content, has_redraws, &mut out);
+        // Each return has one of these two bytes.
+        match memchr2(b'\r', b'G', content.as_bytes()) {
+            Some(_) => push_last_drawn(content, has_redraws, &mut out),
+            None => out.push_str(&without_codes(content)),
+        }
         out.push_str(&line[content.len()..]);
     }
     (out.len() < text.len()).then_some(out)

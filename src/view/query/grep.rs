@@ -5,7 +5,7 @@ use std::{fmt::Write as _, ops::Range};
 use memchr::{memchr, memchr_iter, memrchr};
 
 use super::{Answer, Room, needle::Needle, remark::counted};
-use crate::view::{Part, Slot};
+use crate::view::{Part, Slot, notice::table_header};
 
 const CONTEXT_LINES: usize = 2;
 /// With more matching lines than this, context would bury them.
@@ -55,6 +55,11 @@ impl<'n> Grep<'n> {
 
         // Line `number` starts at `written`, and all before that is dealt with.
         let mut written = 0;
+        let header = line_at(text, 0);
+        if number == 1 && first[0] != header && table_header(text).is_some() {
+            self.write(number, text[header.clone()].trim_end_matches(['\r', '\n']), false);
+            (written, number) = (header.end, 2);
+        }
         let mut lines = first.into_iter().chain(lines).peekable();
         while let Some(line) = lines.next() {
             let before = memchr_iter(b'\n', &text.as_bytes()[written..line.start]).nth_back(context);

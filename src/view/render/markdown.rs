@@ -6,7 +6,7 @@
 use std::{fmt::Write as _, iter::repeat_n};
 
 use super::{
-    exact_text, reads_as_literal,
+    exact_text, has_byte, reads_as_literal,
     table::{Content, members},
 };
 use crate::json::{Kind, Node};
@@ -64,9 +64,15 @@ fn is_bare(text: &str, place: Place) -> bool {
     text.starts_with(|first: char| !first.is_whitespace() && !"\"[{#+->=\u{feff}".contains(first))
         && !text.ends_with(char::is_whitespace)
         && !(starts_list && after_number.len() < text.len())
-        && bytes.iter().enumerate().all(is_inert)
+        && (!has_byte(text, may_be_markup) || bytes.iter().enumerate().all(is_inert))
         && (text.is_ascii() || !text.contains(['\u{85}', '\u{2028}', '\u{2029}']))
         && (place == Place::Key || !reads_as_literal(text))
+}
+
+/// A quick test that holds for each byte that `is_bare` has to look at, and a few more.
+fn may_be_markup(byte: u8) -> bool {
+    let is_in = |first: u8, last: u8| byte.wrapping_sub(first) <= last - first;
+    (byte < b' ') | (byte == b'&') | (byte == b'*') | is_in(b':', b'<') | is_in(b'\\', b'`') | is_in(b'|', 0x7f)
 }
 
 fn ends_entity(rest: &[u8]) -> bool {
@@ -144,6 +150,7 @@ impl Writer {
                 None => self.code(node.raw(), place),
             },
             Kind::Array | Kind::Object if node.is_blank() => node.push_minified(&mut self.0),
+            Kind::Array | Kind::Object if node.is_minified() => self.code(node.raw(), place),
             Kind::Array | Kind::Object => self.code(&node.minified(), place),
             Kind::Null | Kind::Bool | Kind::Number => self.0.push_str(node.raw()),
         }

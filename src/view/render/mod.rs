@@ -29,6 +29,12 @@ fn exact_text(string: Node<'_>) -> Option<Cow<'_, str>> {
     string.as_str().filter(|text| matches!(text, Cow::Borrowed(_)) || !is_lossy(text))
 }
 
+/// Without an early exit, the compiler tests many bytes at once.
+#[inline]
+fn has_byte(text: &str, test: impl Fn(u8) -> bool) -> bool {
+    text.bytes().fold(false, |found, byte| found | test(byte))
+}
+
 /// Whether a string without its quotes would read as a number, a boolean or null.
 fn reads_as_literal(text: &str) -> bool {
     let text = text.trim();

@@ -3,7 +3,7 @@
 //! A `type` attribute stands only where the content alone would be ambiguous.
 
 use super::{
-    exact_text, reads_as_literal,
+    exact_text, has_byte, reads_as_literal,
     table::{Content, members},
 };
 use crate::json::{Kind, Node};
@@ -28,8 +28,7 @@ fn is_name(key: &str) -> bool {
 
 /// XML 1.0 has no way to write the other characters, not even as references.
 fn is_allowed(text: &str) -> bool {
-    let has_control =
-        text.bytes().fold(false, |found, byte| found | (byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r')));
+    let has_control = has_byte(text, |byte| (byte < b' ') & (byte != b'\t') & (byte != b'\n') & (byte != b'\r'));
     !has_control && (text.is_ascii() || !text.contains(['\u{fffe}', '\u{ffff}']))
 }
 
@@ -105,6 +104,9 @@ impl Writer {
 
     /// A parser would turn a carriage return into a line feed, and any white space in an attribute into a space.
     fn escaped(&mut self, text: &str, in_attribute: bool) {
+        if !in_attribute && !has_byte(text, |byte| (byte == b'&') | (byte == b'<') | (byte == b'>') | (byte == b'\r')) {
+            return self.0.push_str(text);
+        }
         let mut written = 0;
         for (index, byte) in text.bytes().enumerate() {
             let reference = match byte {
