@@ -83,17 +83,14 @@ impl<'a> Node<'a> {
         self.field(0) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn span(self) -> Range<usize> {
         let start = self.start();
         let end = match self.first {
             b'"' | b'[' | b'{' => self.field(1) as usize,
             b'n' | b't' => start + 4,
             b'f' => start + 5,
-            _ => {
-                let in_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
-                start + self.document.text.as_bytes()[start..].iter().take_while(in_number).count()
-            }
+            _ => start + number_length(&self.document.text.as_bytes()[start..]),
         };
         start..end
     }
@@ -303,6 +300,10 @@ impl<'a> Node<'a> {
             Kind::Null | Kind::Bool | Kind::Number => self.raw().parse().unwrap_or_default(),
         }
     }
+}
+
+fn number_length(text: &[u8]) -> usize {
+    text.iter().position(|byte| matches!(byte, b',' | b']' | b'}' | ..=b' ')).unwrap_or(text.len())
 }
 
 impl fmt::Debug for Node<'_> {

@@ -168,6 +168,10 @@ impl Recipe {
         if after + after / 4 + 4_000 < before {
             return true;
         }
+        // One this small is not worth leaving anything out for.
+        if after + after / 50 > before {
+            return false;
+        }
         let count = |text: &str| self.budget.tokenizer.count(text);
         let detailed = |part: &Part| {
             part.document.as_ref().map_or_else(|| count(&part.text), |json| count(&json.root().minified()))

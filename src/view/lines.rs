@@ -16,9 +16,29 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?-u){loud}|{labels}|{phrases}")).expect("valid")
 });
 
+/// Every such word holds one of these, which can be searched for many times faster.
+static CLUE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("rror|ERR|fatal|FATAL|panic|PANIC|FAIL|CRITICAL|SEVERE|xception: |Traceback").expect("valid")
+});
+
 /// Where the first report of a failure in `text` starts.
 pub(super) fn find_error(text: &[u8]) -> Option<usize> {
-    ERROR.find(text).map(|found| found.start())
+    find_error_from(text, 0)
+}
+
+fn find_error_from(text: &[u8], mut from: usize) -> Option<usize> {
+    const BEFORE: usize = 8;
+    const AFTER: usize = 24;
+    let start = from;
+    loop {
+        let clue = CLUE.find_at(text, from.min(text.len()))?;
+        let near = &text[..text.len().min(clue.end() + AFTER)];
+        // A word that the window cuts off is judged at its own clue.
+        match ERROR.find_at(near, clue.start().saturating_sub(BEFORE).max(start)) {
+            Some(error) if error.start() <= clue.start() => return Some(error.start()),
+            _ => from = clue.end(),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -41,9 +61,9 @@ impl Lines {
             passed.push(passed[passed.len() - 1] + line_ends(block));
         }
         let count = passed[passed.len() - 1] + usize::from(!text.is_empty() && !text.ends_with('\n'));
-        let find = |from: usize| (from < text.len()).then(|| ERROR.find_at(text.as_bytes(), from)).flatten();
-        let errors = std::iter::successors(find(0), |error| find((error.start() / BLOCK + 1) * BLOCK));
-        Self { passed, errors: errors.map(|error| error.start()).collect(), count }
+        let find = |from| find_error_from(text.as_bytes(), from);
+        let errors = std::iter::successors(find(0), |error| find((error / BLOCK + 1) * BLOCK)).collect();
+        Self { passed, errors, count }
     }
 
     pub(super) fn count(&self) -> usize {
@@ -64,7 +84,7 @@ impl Lines {
             first
         } else {
             let nearby = &text.as_bytes()[..text.len().min((block + 2) * BLOCK)];
-            ERROR.find_at(nearby, offset).map(|error| error.start()).or_else(|| errors.next())?
+            find_error_from(nearby, offset).or_else(|| errors.next())?
         };
         Some(self.number(text, found))
     }

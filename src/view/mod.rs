@@ -57,6 +57,10 @@ impl View {
         if self.omitted.is_some() { crate::Format::Concise } else { crate::Format::Detailed }
     }
 
+    pub(crate) fn has_spacing(&self) -> bool {
+        self.parts.iter().filter_map(|part| part.document.as_ref()).any(|json| !json.root().is_minified())
+    }
+
     pub(crate) fn text_bytes(&self) -> usize {
         self.parts.iter().map(|part| part.text.len()).sum()
     }

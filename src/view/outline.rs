@@ -68,8 +68,12 @@ impl<'a> Outline<'a> {
 fn is_continuation(key: Node<'_>, value: Node<'_>) -> bool {
     const LONGEST: usize = 8_000;
     // Most keys are ruled out without splitting them into words.
-    let has_telling_letter = key.unquoted().bytes().any(|byte| matches!(byte | 0x20, b'x' | b'u' | b'k' | b'f' | b'c'));
-    if !has_telling_letter || matches!(value.kind(), Kind::Bool | Kind::Array) || value.span().len() > LONGEST {
+    let is_clue = |letters: &[u8]| {
+        matches!(&[0, 1, 2].map(|at| letters[at] | 0x20), b"nex" | b"urs" | b"inu" | b"aft" | b"scr" | b"okm" | b"lua")
+    };
+    let is_plain =
+        matches!(value.kind(), Kind::Bool | Kind::Array) || !key.unquoted().as_bytes().windows(3).any(is_clue);
+    if is_plain || value.span().len() > LONGEST {
         return false;
     }
     let words = Words::of(key.unquoted());

@@ -2,7 +2,11 @@
 
 /// A name in lower case, with one space between its words.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Words(String);
+pub(super) struct Words {
+    text: String,
+    /// Where the last word starts.
+    last: usize,
+}
 
 impl Words {
     pub(super) fn of(name: &str) -> Self {
@@ -22,17 +26,17 @@ impl Words {
             }
             words.push(byte.to_ascii_lowercase().into());
         }
-        Self(words)
+        Self { last: words.bytes().rposition(|byte| byte == b' ').map_or(0, |space| space + 1), text: words }
     }
 
     pub(super) fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 
-    pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.0.as_bytes().split(|byte| *byte == b' ').map(|word| {
-            let start = word.as_ptr().addr() - self.0.as_ptr().addr();
-            &self.0[start..start + word.len()]
+    pub(super) fn iter(&self) -> impl Iterator<Item = &str> {
+        self.text.as_bytes().split(|byte| *byte == b' ').map(|word| {
+            let start = word.as_ptr().addr() - self.text.as_ptr().addr();
+            &self.text[start..start + word.len()]
         })
     }
 
@@ -41,7 +45,7 @@ impl Words {
     }
 
     pub(super) fn last(&self) -> &str {
-        self.iter().next_back().unwrap_or_default()
+        &self.text[self.last..]
     }
 
     pub(super) fn has(&self, any_of: &[&str]) -> bool {
@@ -58,6 +62,9 @@ mod tests {
         for name in ["next_page_url", "nextPageURL", "NextPageUrl", "@next-page.url", "NEXT_PAGE_URL"] {
             assert_eq!(Words::of(name).as_str(), "next page url");
         }
-        assert_eq!(["HTTPStatus", "avatarURLs", "é"].map(|name| Words::of(name).0), ["http status", "avatar urls", ""]);
+        assert_eq!(
+            ["HTTPStatus", "avatarURLs", "é"].map(|name| Words::of(name).text),
+            ["http status", "avatar urls", ""]
+        );
     }
 }

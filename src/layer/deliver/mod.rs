@@ -69,7 +69,8 @@ impl Delivery {
         let (sheet, names_failed) = self.sheet(entry, &recipe, Position::default()).await;
         let is_changed = short.is_some() || sheet.is_dressed() || names_failed;
         // Minifying a result that fits is worth it only if it was asked for, and then never at the price of a notice.
-        let may_minify = recipe.wants_concise() && sheet.next.is_none() && !entry.is_enveloped;
+        let may_minify =
+            recipe.wants_concise() && entry.view.has_spacing() && sheet.next.is_none() && !entry.is_enveloped;
         if fits && !is_changed && !may_minify {
             return result;
         }

@@ -1,6 +1,8 @@
 //! Sorts the members of many objects by key.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, rc::Rc};
+
+use super::meaning::{Meaning, Salience};
 
 use crate::{
     json::{Kind, Node},
@@ -14,7 +16,7 @@ const MOST_FIELDS: usize = 2_048;
 #[derive(Clone)]
 pub(super) struct Column<'a> {
     pub(super) key: Node<'a>,
-    pub(super) words: Words,
+    pub(super) meaning: Rc<Meaning>,
     pub(super) values: Vec<Node<'a>>,
     pub(super) has_blanks: bool,
 }
@@ -24,6 +26,23 @@ pub(super) fn bytes(values: &[Node<'_>]) -> usize {
 }
 
 impl<'a> Column<'a> {
+    pub(super) fn words(&self) -> &Words {
+        &self.meaning.words
+    }
+
+    /// Whether the field is the object's own id, as opposed to the id of something else.
+    pub(super) fn is_own_id(&self) -> bool {
+        self.meaning.is_own_id && self.is_scalar()
+    }
+
+    pub(super) fn is_name(&self) -> bool {
+        self.meaning.is_name && self.is_scalar()
+    }
+
+    pub(super) fn salience(&self) -> Salience {
+        if self.is_own_id() || self.is_name() { Salience::Identity } else { self.meaning.salience }
+    }
+
     pub(super) fn bytes(&self) -> usize {
         bytes(&self.values)
     }
@@ -51,54 +70,74 @@ impl<'a> Column<'a> {
     }
 }
 
-/// For the key of each member, the position of its column. The writer looks fields up here instead of comparing keys.
-pub(super) struct Positions(Vec<u16>);
+/// Sorts members into columns, and remembers where each went.
+pub(super) struct Sorter<'a> {
+    /// For the key of each member, the position of its column. The writer looks fields up here instead of comparing keys.
+    positions: Vec<u16>,
+    keys: HashMap<&'a str, usize, foldhash::fast::RandomState>,
+    known: Vec<KnownKey<'a>>,
+    /// How many sets of objects have been sorted.
+    round: usize,
+}
 
-impl Positions {
+/// The same few keys come up all over a document, so each is read only once.
+struct KnownKey<'a> {
+    spelling: &'a str,
+    meaning: Rc<Meaning>,
+    /// Objects mostly repeat one order of keys, so this guess saves the hashing.
+    followed_by: usize,
+    /// The round in which it was last seen, its column then, and the last object that had it.
+    round: usize,
+    column: usize,
+    object: usize,
+}
+
+impl<'a> Sorter<'a> {
     pub(super) fn new(slots: usize) -> Self {
         // A key takes two slots.
-        Self(vec![0; slots / 2 + 1])
+        Self { positions: vec![0; slots / 2 + 1], keys: HashMap::default(), known: Vec::new(), round: 0 }
     }
 
     #[inline]
-    pub(super) fn of(&self, key: Node<'_>) -> usize {
-        self.0[key.slot() / 2].into()
+    pub(super) fn position(&self, key: Node<'_>) -> usize {
+        self.positions[key.slot() / 2].into()
+    }
+
+    fn identify(&mut self, key: Node<'a>) -> usize {
+        *self.keys.entry(key.raw()).or_insert_with(|| {
+            let meaning = Rc::new(Meaning::of(key.unquoted()));
+            self.known.push(KnownKey { spelling: key.raw(), meaning, followed_by: 0, round: 0, column: 0, object: 0 });
+            self.known.len() - 1
+        })
     }
 
     /// The columns in the order of first appearance. `None` if there are too many, or if an object has a key twice.
-    pub(super) fn group<'a>(&mut self, objects: &[Node<'a>]) -> Option<Vec<Column<'a>>> {
-        struct Seen<'a> {
-            key: &'a str,
-            in_object: usize,
-            /// Objects mostly repeat one order of keys, so this guess saves the hashing.
-            followed_by: usize,
-        }
-        let (mut columns, mut seen) = (Vec::<Column>::new(), Vec::<Seen>::new());
-        let mut by_key = HashMap::with_hasher(foldhash::fast::RandomState::default());
+    pub(super) fn sort(&mut self, objects: &[Node<'a>]) -> Option<Vec<Column<'a>>> {
+        self.round += 1;
+        let (mut columns, mut first_key) = (Vec::<Column>::with_capacity(objects.first()?.len().min(MOST_FIELDS)), 0);
         for (number, object) in objects.iter().enumerate() {
             let mut previous: Option<usize> = None;
             for (key, value) in object.members() {
-                let (spelling, guess) = (key.raw(), previous.map_or(0, |previous| seen[previous].followed_by));
-                let position = match seen.get(guess) {
-                    Some(known) if known.key == spelling => guess,
-                    _ => *by_key.entry(spelling).or_insert(columns.len()),
-                };
-                if position == columns.len() {
-                    let values = Vec::with_capacity((objects.len() - number).min(128));
-                    columns.push(Column { key, words: Words::of(key.unquoted()), values, has_blanks: false });
-                    seen.push(Seen { key: spelling, in_object: usize::MAX, followed_by: 0 });
-                }
-                if position == MOST_FIELDS || std::mem::replace(&mut seen[position].in_object, number) == number {
+                let guess = previous.map_or(first_key, |previous| self.known[previous].followed_by);
+                let is_right = self.known.get(guess).is_some_and(|known| known.spelling == key.raw());
+                let id = if is_right { guess } else { self.identify(key) };
+                *previous.replace(id).map_or(&mut first_key, |previous| &mut self.known[previous].followed_by) = id;
+
+                let known = &mut self.known[id];
+                if known.round != self.round {
+                    (known.round, known.column) = (self.round, columns.len());
+                    let values =
+                        Vec::with_capacity(if number == 0 && !value.is_blank() { objects.len().min(64) } else { 0 });
+                    columns.push(Column { key, meaning: known.meaning.clone(), values, has_blanks: false });
+                } else if known.object == number {
                     return None;
                 }
-                if let Some(previous) = previous.replace(position) {
-                    seen[previous].followed_by = position;
-                }
-                self.0[key.slot() / 2] = position as u16;
-                if value.is_blank() {
-                    columns[position].has_blanks = true;
-                } else {
-                    columns[position].values.push(value);
+                known.object = number;
+                self.positions[key.slot() / 2] =
+                    u16::try_from(known.column).ok().filter(|_| known.column < MOST_FIELDS)?;
+                match &mut columns[known.column] {
+                    column if value.is_blank() => column.has_blanks = true,
+                    column => column.values.push(value),
                 }
             }
         }

@@ -3,22 +3,10 @@
 use std::collections::HashMap;
 
 use super::{
-    columns::{Column, Positions},
-    salience::Salience,
+    columns::{Column, Sorter},
+    meaning::Salience,
 };
 use crate::{json::Node, view::words::Words};
-
-/// Whether the field is the object's own id, as opposed to the id of something else.
-pub(super) fn is_own_id(column: &Column<'_>) -> bool {
-    let words = column.words.as_str();
-    column.is_scalar()
-        && matches!(words, "id" | "id str" | "uid" | "uuid" | "guid" | "gid" | "oid" | "sha" | "key" | "number")
-}
-
-pub(super) fn is_name(column: &Column<'_>) -> bool {
-    let names = ["name", "login", "username", "title", "label", "handle", "nickname", "email"];
-    column.is_scalar() && names.contains(&column.words.last()) && column.words.iter().nth(2).is_none()
-}
 
 /// Whether the key names a part that someone or something else plays for the record.
 pub(super) fn is_role(key: &Words) -> bool {
@@ -49,11 +37,11 @@ pub(super) fn is_role(key: &Words) -> bool {
 
 /// What a reader wants to know even about something that is only mentioned.
 fn is_telling(column: &Column<'_>) -> bool {
-    let is_prose = matches!(column.words.last(), "description" | "body" | "content");
+    let is_prose = matches!(column.words().last(), "description" | "body" | "content");
     let is_handle =
-        matches!(column.words.as_str(), "account id" | "user id" | "kind" | "version" | "path" | "code" | "symbol");
+        matches!(column.words().as_str(), "account id" | "user id" | "kind" | "version" | "path" | "code" | "symbol");
     column.is_scalar()
-        && (Salience::of(column) >= Salience::Substance && !is_prose || is_handle || column.words.has(&["email"]))
+        && (column.salience() >= Salience::Substance && !is_prose || is_handle || column.words().has(&["email"]))
 }
 
 /// If the `objects` under `key` are references, says for each of their columns whether it is hidden.
@@ -64,13 +52,15 @@ pub(super) fn reduce(
     key: &Words,
     objects: &[Node<'_>],
     columns: &[Column<'_>],
-    positions: &Positions,
+    sorter: &Sorter<'_>,
 ) -> Option<Vec<bool>> {
     const FEW_FIELDS: usize = 3;
-    if columns.len() <= FEW_FIELDS || !columns.iter().any(|column| is_name(column) || column.words.as_str() == "text") {
+    if columns.len() <= FEW_FIELDS
+        || !columns.iter().any(|column| column.is_name() || column.words().as_str() == "text")
+    {
         return None;
     }
-    let id = columns.iter().find(|column| is_own_id(column) && column.values.len() == objects.len());
+    let id = columns.iter().find(|column| column.is_own_id() && column.values.len() == objects.len());
     let twins = id.map(|id| twins(&id.values)).unwrap_or_default();
     let do_repeat = twins.len() >= 2 && twins.len() * 4 >= objects.len().min(SAMPLE);
     if !do_repeat && !is_role(key) {
@@ -80,10 +70,10 @@ pub(super) fn reduce(
     for (first, again) in twins.into_iter().map(|(first, again)| (objects[first], objects[again])) {
         if first.raw() != again.raw() {
             let mut values = vec![""; columns.len()];
-            first.members().for_each(|(key, value)| values[positions.of(key)] = value.raw());
+            first.members().for_each(|(key, value)| values[sorter.position(key)] = value.raw());
             again
                 .members()
-                .for_each(|(key, value)| stays[positions.of(key)] |= values[positions.of(key)] != value.raw());
+                .for_each(|(key, value)| stays[sorter.position(key)] |= values[sorter.position(key)] != value.raw());
         }
     }
     Some(stays.into_iter().map(|stays| !stays).collect())

@@ -2,10 +2,7 @@
 
 use std::fmt;
 
-use super::{
-    columns::Column,
-    entities::{is_name, is_own_id},
-};
+use super::columns::Column;
 
 use crate::json::{Node, push_plainly};
 
@@ -57,7 +54,7 @@ fn host(url: &str) -> Option<&str> {
 
 impl<'a> Link<'a> {
     fn of(position: usize, column: &Column<'a>) -> Option<Self> {
-        let (url, words) = (column.values.first()?.unquoted(), &column.words);
+        let (url, words) = (column.values.first()?.unquoted(), column.words());
         let is_self = matches!(words.as_str(), "self" | "self link" | "self url" | "resource path" | "resource uri");
         let is_path =
             |text: &str| text.starts_with('/') && (is_self || matches!(words.last(), "url" | "href" | "template"));
@@ -116,18 +113,18 @@ pub(super) fn hide<'a>(
     hidden: &mut [bool],
 ) -> Linked<'a> {
     let mut links: Vec<_> = columns.iter().enumerate().filter_map(|(at, column)| Link::of(at, column)).collect();
-    let ids = || columns.iter().filter(|column| is_own_id(column));
+    let ids = || columns.iter().filter(|column| column.is_own_id());
     let has_id = ids().next().is_some();
     (outer.has_outer_id, outer.has_id) = (outer.has_id, outer.has_id || has_id);
     links.sort_by_key(|link| link.kind);
-    outer.is_mention |= !is_record && (has_id || columns.iter().any(is_name));
+    outer.is_mention |= !is_record && (has_id || columns.iter().any(Column::is_name));
     let is_entity = outer.is_mention;
     for (rank, link) in links.iter().enumerate() {
         // A lone `url` that does not spell out the object's id is what the object is about, as in a log of requests.
-        let is_subject = links.len() == 1 && columns[link.position].words.as_str() == "url" && {
+        let is_subject = links.len() == 1 && columns[link.position].words().as_str() == "url" && {
             let names_it = |id: &Column<'_>| link.url.contains(id.values[0].unquoted());
             is_record && !outer.has_outer_id && !ids().any(names_it)
-                || !is_entity && columns.iter().any(|other| other.words.last() == "method")
+                || !is_entity && columns.iter().any(|other| other.words().last() == "method")
         };
         let stays = match link.kind {
             LinkKind::Template => false,

@@ -1,11 +1,10 @@
 //! Decides the shape of a document, from the outside in.
 
 use super::{
-    columns::{Column, Positions, are_map_keys, bytes},
-    entities::{self, is_own_id},
+    columns::{Column, Sorter, are_map_keys, bytes},
+    entities,
     links::{self, Linked},
     noise,
-    salience::Salience,
     scope::Scope,
     shape::{Cell, Fate, Field, List, Nesting, ObjectShape, Shape},
     table,
@@ -25,11 +24,16 @@ const LEAST_SHARED: usize = 200;
 /// How many items of a long list inside a record stay.
 const CAP: usize = 8;
 
+/// In a document with more fields than this, the keys are data, and a plan for each would outgrow the document.
+const MOST_FIELDS: usize = 20_000;
+
 pub(super) struct Plan<'a> {
     pub(super) root: Shape<'a>,
-    pub(super) positions: Positions,
+    pub(super) sorter: Sorter<'a>,
     /// Whether any field is null or empty anywhere.
     pub(super) has_blanks: bool,
+    /// How many fields have been planned.
+    fields: usize,
     marks: &'a [Mark],
     /// The server's continuation fields, which stay whatever they look like.
     spared: Vec<usize>,
@@ -41,9 +45,16 @@ impl<'a> Plan<'a> {
     pub(super) fn new(document: &'a Document, marks: &'a [Mark]) -> Self {
         let root = document.root();
         let spared = Outline::of(root).continuations.iter().map(|(_, value)| value.start()).collect();
-        let positions = Positions::new(document.slots());
-        let mut plan =
-            Self { root: Shape::default(), positions, has_blanks: false, marks, spared, record_ids: Vec::new() };
+        let sorter = Sorter::new(document.slots());
+        let mut plan = Self {
+            root: Shape::default(),
+            sorter,
+            has_blanks: false,
+            fields: 0,
+            marks,
+            spared,
+            record_ids: Vec::new(),
+        };
         plan.root = plan.shape(vec![root], None, Scope { record_bytes: root.span().len(), ..Scope::default() });
         table::lay_out_all(&mut plan.root);
         plan
@@ -98,13 +109,16 @@ impl<'a> Plan<'a> {
     fn object(&mut self, objects: Vec<Node<'a>>, key: Option<&Words>, mut scope: Scope<'a>) -> ObjectShape<'a> {
         let count = objects.len();
         let has_ids_as_keys = objects.iter().any(|object| self.has_marked_key(*object));
-        let columns =
-            self.positions.group(&objects).filter(|columns| !has_ids_as_keys && !are_map_keys(columns, count));
+        let columns = (self.fields < MOST_FIELDS)
+            .then(|| self.sorter.sort(&objects))
+            .flatten()
+            .filter(|columns| !has_ids_as_keys && !are_map_keys(columns, count));
         let Some(columns) = columns else { return self.map(&objects, scope) };
 
+        self.fields += columns.len();
         self.has_blanks |= columns.iter().any(|column| column.has_blanks);
         let reduced = key.filter(|_| !scope.is_subject(|| bytes(&objects)));
-        let reduced = reduced.and_then(|key| entities::reduce(key, &objects, &columns, &self.positions));
+        let reduced = reduced.and_then(|key| entities::reduce(key, &objects, &columns, &self.sorter));
         drop(objects);
         scope.depth = scope.depth.max(usize::from(reduced.is_some()));
         let mut hidden = reduced.unwrap_or_else(|| vec![false; columns.len()]);
@@ -114,7 +128,7 @@ impl<'a> Plan<'a> {
 
         let (known_ids, is_whole_record) = (self.record_ids.len(), scope.is_universal && scope.is_record());
         let ids =
-            columns.iter().zip(&hidden).filter(|(id, hidden)| !**hidden && is_own_id(id) && id.values.len() == count);
+            columns.iter().zip(&hidden).filter(|(id, hidden)| !**hidden && id.is_own_id() && id.values.len() == count);
         self.record_ids.extend(ids.filter(|_| is_whole_record).map(|(id, _)| id.clone()));
         let fields =
             columns.into_iter().zip(hidden).map(|(column, hidden)| self.field(column, hidden, count, scope)).collect();
@@ -133,7 +147,7 @@ impl<'a> Plan<'a> {
     }
 
     fn field(&mut self, column: Column<'a>, is_hidden: bool, objects: usize, outer: Scope<'a>) -> Field<'a> {
-        let (key, count, salience) = (column.key, column.values.len(), Salience::of(&column));
+        let (key, count, salience) = (column.key, column.values.len(), column.salience());
         let mut field = Field {
             key,
             count,
@@ -163,12 +177,12 @@ impl<'a> Plan<'a> {
         let size = column.bytes();
         let wrappers =
             ["fields", "attributes", "properties", "data", "node", "nodes", "edges", "source", "metadata", "payload"];
-        let is_wrapper = wrappers.contains(&column.words.as_str())
+        let is_wrapper = wrappers.contains(&column.words().as_str())
             || outer.is_record() && size * 2 >= outer.record_bytes && !are_arrays;
         // What is said about the items of a list holds for the records without any, too.
         let is_universal = !field.is_shared() && (is_universal || outer.is_universal && are_arrays);
         let depth = outer.depth + usize::from(!is_wrapper && (outer.records.is_some() || !are_arrays));
-        field.shape = self.shape(column.values, Some(&column.words), Scope { is_universal, depth, ..outer });
+        field.shape = self.shape(column.values, Some(&column.meaning.words), Scope { is_universal, depth, ..outer });
         field.nesting = match &field.shape.list {
             _ if are_objects => Nesting::Object,
             Some(list) if are_arrays && list.are_objects && list.is_single => Nesting::OneItem,

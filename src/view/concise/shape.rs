@@ -1,6 +1,6 @@
 //! What becomes of the values at each place in a document.
 
-use super::{links::Pattern, salience::Salience};
+use super::{links::Pattern, meaning::Salience};
 use crate::{json::Node, view::omitted::Hidden};
 
 #[derive(Debug, Default)]

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{
-    salience::Salience,
+    meaning::Salience,
     shape::{Cell, Field, Nesting, ObjectShape, Shape, Table},
 };
 
@@ -16,7 +16,7 @@ const REST: &str = "...";
 /// A field that could be a column.
 #[derive(Default)]
 struct Candidate {
-    /// The positions of the fields that lead to it.
+    /// The sorter of the fields that lead to it.
     route: Vec<usize>,
     name: String,
     /// About the tokens that a column saves: the key in each record that has it, less a `null` in each that has not.
@@ -65,6 +65,13 @@ pub(super) fn lay_out_all(shape: &mut Shape<'_>) {
 
 /// Gives the fields of `records` their cells, unless the records have too little in common for a table.
 fn lay_out(records: &mut Shape<'_>, count: usize) -> Option<Table> {
+    // Records that hold records, as in a tree, are easier to follow with their keys.
+    let holds_records = |field: &Field<'_>| {
+        field.nesting == Nesting::Items && field.shape.list.as_ref().is_some_and(|list| list.cap.is_none())
+    };
+    if records.fields().iter().any(holds_records) {
+        return None;
+    }
     let mut all = Vec::new();
     collect(records.fields(), count, &Candidate::default(), &mut all);
     let is_ambiguous = |candidate: &Candidate| {

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use super::{
     clip::clip,
-    columns::Positions,
+    columns::Sorter,
     plan::Plan,
     shape::{Cell, Fate, Field, List, Nesting, ObjectShape, Shape, Table},
 };
@@ -30,19 +30,30 @@ pub(super) fn write(
         Draft::from(String::with_capacity(root.span().len() / 4)),
         Omitted { blanks: plan.has_blanks, ..Omitted::default() },
     );
-    let mut writer =
-        Writer { positions: &plan.positions, marks, budget, may_clip, out, omitted, tables: 0, shows_common: false };
+    let mut writer = Writer {
+        sorter: &plan.sorter,
+        marks,
+        budget,
+        may_clip,
+        out,
+        omitted,
+        row_limit: usize::MAX,
+        tables: 0,
+        shows_common: false,
+    };
     writer.value(root, &plan.root);
     (writer.out, writer.omitted)
 }
 
 struct Writer<'a> {
-    positions: &'a Positions,
+    sorter: &'a Sorter<'a>,
     marks: &'a [Mark],
     budget: &'a Budget,
     may_clip: bool,
     out: Draft,
     omitted: Omitted,
+    /// Past this length, the row being written is too large, and there is no point in finishing it.
+    row_limit: usize,
     /// How many tables are open.
     tables: usize,
     /// Whether common fields stay in their records, because a page has no room to repeat them.
@@ -95,7 +106,7 @@ impl Writer<'_> {
                     self.value(value, values);
                 }
                 ObjectShape::Fields(fields) => {
-                    let field = &fields[self.positions.of(key)];
+                    let field = &fields[self.sorter.position(key)];
                     if self.shows(field) && !(is_rest && matches!(field.cell, Cell::Column(_))) {
                         self.member(key, value, field, is_rest && field.cell == Cell::Split);
                     }
@@ -149,6 +160,9 @@ impl Writer<'_> {
     fn items(&mut self, array: Node<'_>, shape: &Shape<'_>, shown: Option<usize>) {
         self.out.text.push('[');
         for item in array.values().take(shown.unwrap_or(usize::MAX)) {
+            if self.out.text.len() > self.row_limit {
+                break;
+            }
             self.out.separate();
             self.value(item, shape);
         }
@@ -178,14 +192,16 @@ impl Writer<'_> {
         self.tables += 1;
         if let Some(table) = table {
             self.out.text.push_str(r#""rows":["#);
-            let mut cells = vec![None; table.columns];
+            let (mut cells, outer_limit) = (vec![None; table.columns], self.row_limit);
             fits = fits
                 && array.values().all(|record| {
                     self.out.separate();
                     let start = self.out.text.len();
+                    self.row_limit = outer_limit.min(start + row_room.bytes);
                     self.row(record, &list.items, table.has_rest, &mut cells);
                     self.fits(start, row_room)
                 });
+            self.row_limit = outer_limit;
             self.out.text.push(']');
         } else if fits {
             self.out.text.push_str(r#""records":"#);
@@ -231,7 +247,7 @@ impl Writer<'_> {
         cells: &mut [Option<(Node<'a>, &'s Shape<'s>)>],
     ) {
         for (key, value) in object.members() {
-            let field = &shape.fields()[self.positions.of(key)];
+            let field = &shape.fields()[self.sorter.position(key)];
             match field.cell {
                 _ if value.is_blank() => {}
                 Cell::Column(column) => cells[column] = Some((value, &field.shape)),
