@@ -3,6 +3,8 @@
 mod cursor;
 mod entry;
 mod memory;
+#[cfg(feature = "redis")]
+mod redis;
 mod shelves;
 
 use std::{fmt::Debug, sync::Arc};
@@ -14,12 +16,14 @@ use futures_util::future::BoxFuture;
 pub use memory::MemoryStore;
 use tower::BoxError;
 
+#[cfg(feature = "redis")]
+pub use self::redis::RedisStore;
 use crate::{Caller, StoreConfig};
 
 /// What a [`Store`]'s methods return.
 pub type StoreFuture<'a, T> = BoxFuture<'a, Result<T, BoxError>>;
 
-/// Where [`PaginationLayer`](crate::PaginationLayer) keeps results, and small notes about what it has shown.
+/// Where [`PaginationLayer`](crate::layer::PaginationLayer) keeps results, and small notes about what it has shown.
 ///
 /// Everything is kept under a [`Caller`], and no caller may ever get what another put. A store may forget anything at
 /// any time. When it fails, calls still get their first page.
@@ -42,9 +46,19 @@ pub trait Store: Debug + Send + Sync + 'static {
 
 /// The store that `config` describes.
 pub(crate) fn open(config: &StoreConfig) -> Arc<dyn Store> {
+    #[cfg(feature = "redis")]
+    if let Some(url) = &config.redis {
+        return Arc::new(RedisStore::new(url, config).expect("the URL was checked when the configuration was read"));
+    }
     Arc::new(MemoryStore::new(config))
 }
 
+#[cfg(feature = "redis")]
+pub(crate) fn check_redis_url(url: &str) -> Result<(), String> {
+    redis::client(url).map(drop).map_err(str::to_owned)
+}
+
+#[cfg(not(feature = "redis"))]
 pub(crate) fn check_redis_url(_url: &str) -> Result<(), String> {
     Err("this build has no Redis; turn on toolshape's `redis` feature".to_owned())
 }

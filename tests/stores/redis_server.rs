@@ -1,0 +1,82 @@
+//! A `redis-server` for one test, on a free loopback port.
+
+use std::{
+    io::{BufRead, BufReader},
+    net::TcpListener,
+    process::{Child, Command, Stdio},
+};
+
+use tempfile::TempDir;
+use toolshape::{StoreConfig, store::RedisStore};
+
+use crate::Replica;
+
+pub(crate) struct Redis {
+    pub(crate) port: u16,
+    process: Child,
+    folder: TempDir,
+}
+
+impl Redis {
+    /// `PORT` among the `options` stands for the port.
+    pub(crate) fn start(options: &[&str]) -> Self {
+        // Another test may take the port between our finding it free and the server's binding it.
+        let attempt = |_| {
+            let (port, folder) =
+                (TcpListener::bind("127.0.0.1:0").ok()?.local_addr().ok()?.port(), TempDir::new().ok()?);
+            Some(Self { port, process: spawn(port, &folder, options)?, folder })
+        };
+        (0..5).find_map(attempt).expect("redis-server starts")
+    }
+
+    pub(crate) fn kill(&mut self) {
+        drop((self.process.kill(), self.process.wait()));
+    }
+
+    /// Starts again on the same port, with what `SAVE` wrote.
+    pub(crate) fn restart(&mut self) {
+        self.kill();
+        self.process = spawn(self.port, &self.folder, &[]).expect("redis-server starts again");
+    }
+
+    pub(crate) fn url(&self) -> String {
+        format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    pub(crate) fn replica(&self, bounds: &StoreConfig) -> Replica {
+        Replica::on(RedisStore::new(&self.url(), bounds).unwrap())
+    }
+
+    pub(crate) fn ask<T: redis::FromRedisValue>(&self, command: &[&str]) -> T {
+        let mut connection = redis::Client::open(self.url()).unwrap().get_connection().unwrap();
+        redis::Cmd::new().arg(command).query(&mut connection).unwrap()
+    }
+
+    pub(crate) fn statistic(&self, name: &str) -> usize {
+        self.ask::<redis::InfoDict>(&["INFO"]).get(name).unwrap()
+    }
+}
+
+#[allow(clippy::zombie_processes, reason = "`Redis::kill` waits for it")]
+fn spawn(port: u16, folder: &TempDir, options: &[&str]) -> Option<Child> {
+    let port = port.to_string();
+    let mut process = Command::new("redis-server")
+        .args(["--bind", "127.0.0.1", "--port", &port, "--save", ""])
+        .args(options.iter().map(|option| if *option == "PORT" { &port } else { *option }))
+        .current_dir(folder)
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect("redis-server is installed");
+    let mut log = BufReader::new(process.stdout.as_mut()?).lines().map_while(Result::ok);
+    if log.any(|line| line.contains("Ready to accept connections")) {
+        return Some(process);
+    }
+    drop(process.wait());
+    None
+}
+
+impl Drop for Redis {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
