@@ -4,14 +4,10 @@
 //! cargo run --example issue_tracker --features rmcp
 //! ```
 
-use std::io::{self, Write};
+use std::fmt::Write;
 
 use rmcp::{
-    RoleClient, ServerHandler, ServiceExt,
-    handler::server::wrapper::Parameters,
-    model::{CallToolRequestParams, CallToolResult},
-    schemars,
-    service::RunningService,
+    RoleClient, ServerHandler, ServiceExt, handler::server::wrapper::Parameters, schemars, service::RunningService,
     tool, tool_handler, tool_router,
 };
 use serde_json::{Value, json};
@@ -48,9 +44,8 @@ enum State {
 impl Tracker {
     #[tool(description = "Lists issues", annotations(read_only_hint = true))]
     fn list_issues(&self, Parameters(filter): Parameters<Filter>) -> String {
-        let state = |number| if number % 3 == 0 { State::Closed } else { State::Open };
-        let numbers = (1..=500).filter(|number| filter.state.is_none_or(|wanted| wanted == state(*number)));
-        Value::from_iter(numbers.map(|number| issue(number, state(number)))).to_string()
+        let issues = (1..=500).map(issue).filter(|issue| filter.state.is_none_or(|state| issue.state == state));
+        serde_json::to_string(&Vec::from_iter(issues)).unwrap_or_default()
     }
 
     #[tool(description = "Lists users", annotations(read_only_hint = true))]
@@ -62,19 +57,29 @@ impl Tracker {
 #[tool_handler]
 impl ServerHandler for Tracker {}
 
-fn issue(number: usize, state: State) -> Value {
+#[derive(serde::Serialize)]
+struct Issue {
+    number: usize,
+    title: String,
+    assignee: String,
+    state: State,
+    body: String,
+    comments_url: String,
+    created_at: String,
+}
+
+fn issue(number: usize) -> Issue {
     let fault = ["Crash", "Timeout", "Typo", "Leak", "Wrong total"][number % 5];
     let place = ["export", "search", "login", "billing", "sync", "upload", "the editor"][number % 7];
-    json!({
-        "number": number,
-        "title": format!("{fault} in {place}"),
-        "assignee": format!("U{}", 1 + number * number % 7 % 3),
-        "state": state,
-        "body": format!("Since build {}, {place} fails about one time in {}. Logs are attached.", 900 + number, 2 + number % 9),
-        "comments_url": format!("https://tracker.example/api/issues/{number}/comments"),
-        "created_at": format!("2026-{:02}-{:02}T09:30:00Z", 1 + number / 42, 1 + number % 28),
-        "milestone": null,
-    })
+    Issue {
+        number,
+        title: format!("{fault} in {place}"),
+        assignee: format!("U{}", 1 + number % 7 % 3),
+        state: if number.is_multiple_of(3) { State::Closed } else { State::Open },
+        body: format!("Since build {}, {place} fails one time in {}. Logs are attached.", 900 + number, 2 + number % 9),
+        comments_url: format!("https://tracker.example/api/issues/{number}/comments"),
+        created_at: format!("2026-{:02}-{:02}T09:30:00Z", 1 + number / 42, 1 + number % 28),
+    }
 }
 
 type Client = RunningService<RoleClient, ()>;
@@ -86,62 +91,64 @@ async fn connect(server: impl ServerHandler) -> Result<Client, BoxError> {
     Ok(().serve(near).await?)
 }
 
-/// Makes a call, and prints its cost, the start of its data, and its notice.
-async fn show(out: &mut impl Write, client: &Client, tool: &str, arguments: Value) -> Result<CallToolResult, BoxError> {
-    let request =
-        CallToolRequestParams::new(tool.to_owned()).with_arguments(serde_json::from_value(arguments.clone())?);
-    let result = client.call_tool(request).await?;
+/// Makes a call, and prints its cost, the start of its data, and so many `sentences` of what follows. Returns its cursor.
+async fn show(
+    out: &mut String,
+    client: &Client,
+    tool: &str,
+    arguments: Value,
+    sentences: usize,
+) -> Result<Value, BoxError> {
+    let result = client.call_tool(serde_json::from_value(json!({"name": tool, "arguments": arguments}))?).await?;
     let texts = Vec::from_iter(result.content.iter().filter_map(|block| Some(&*block.as_text()?.text)));
     let tokens: usize = texts.iter().map(|text| Tokenizer::o200k().count(text)).sum();
-    writeln!(out, "  → {tool} {arguments}\n  ← {tokens} tokens")?;
-    for (place, text) in texts.iter().enumerate() {
-        let is_clipped = place == 0 && result.is_error != Some(true) && text.len() > 96;
-        let text = if is_clipped {
-            format!("{}…", &text[..text.floor_char_boundary(96)])
-        } else {
-            text.replace(". ", ".\n")
-        };
-        text.lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+    let start = &texts[0][..texts[0].floor_char_boundary(96)];
+    writeln!(
+        out,
+        "  → {tool} {arguments}\n  ← {tokens} tokens\n    {start}{}",
+        if start == texts[0] { "" } else { "…" }
+    )?;
+    for sentence in texts[1..].concat().replace(". ", ".\n").lines().take(sentences) {
+        writeln!(out, "    {sentence}")?;
     }
-    Ok(result)
+    Ok(json!(result.meta)[Page::META_KEY]["next_cursor"].clone())
 }
 
-async fn tour(out: &mut impl Write) -> Result<(), BoxError> {
-    writeln!(out, "The server as it is")?;
-    show(out, &connect(Tracker).await?, "list_issues", json!({})).await?;
+async fn tour() -> Result<String, BoxError> {
+    let mut out = String::from("The server as it is\n");
+    show(&mut out, &connect(Tracker).await?, "list_issues", json!({}), 0).await?;
 
     let shape = ShapeLayer::new(Config::from_toml(CONFIG)?);
     let client = connect(shape.wrap(Tracker)).await?;
 
-    writeln!(out, "\nWith shape.wrap(Tracker): within budget, concise, and with names for ids")?;
-    let first = show(out, &client, "list_issues", json!({})).await?;
-    let meta = first.meta.ok_or("the result was not shaped")?;
-    let cursor = &meta[Page::META_KEY]["next_cursor"];
+    out += "\nWith shape.wrap(Tracker): within 2000 tokens, concise, and with names for ids\n";
+    let cursor = show(&mut out, &client, "list_issues", json!({}), 4).await?;
 
-    writeln!(out, "\nPage two, without running the tool again")?;
-    show(out, &client, "read_result", json!({"cursor": cursor})).await?;
+    out += "\nPage two, without running the tool again\n";
+    show(&mut out, &client, "read_result", json!({"cursor": cursor}), 1).await?;
 
-    writeln!(out, "\nEvery field, exactly")?;
-    show(out, &client, "list_issues", json!({"response_format": "detailed"})).await?;
+    out += "\nOne question about all 500\n";
+    show(&mut out, &client, "read_result", json!({"cursor": cursor, "count_by": "state"}), 0).await?;
 
-    writeln!(out, "\nOne question about all 500")?;
-    show(out, &client, "read_result", json!({"cursor": cursor, "count_by": "state"})).await?;
+    out += "\nEvery field, exactly\n";
+    show(&mut out, &client, "list_issues", json!({"response_format": "detailed"}), 1).await?;
 
-    writeln!(out, "\nA mistake")?;
-    show(out, &client, "list_issues", json!({"state": "opened"})).await?;
-    Ok(())
+    out += "\nA mistake\n";
+    show(&mut out, &client, "list_issues", json!({"state": "opened"}), 2).await?;
+
+    let cursor = cursor.as_str().ok_or("the result was not cut")?;
+    Ok(out.replace(cursor, &format!("{}…", &cursor[..6])))
 }
 
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
-    tour(&mut io::stdout()).await
+    print!("{}", tour().await?);
+    Ok(())
 }
 
 #[tokio::test]
 async fn the_tour_shows_what_it_says() -> Result<(), BoxError> {
-    let mut out = Vec::new();
-    tour(&mut out).await?;
-    let out = String::from_utf8(out)?;
+    let out = tour().await?;
     let costs = out.lines().filter_map(|line| line.strip_prefix("  ← ")?.strip_suffix(" tokens")?.parse().ok());
     let costs: Vec<usize> = costs.collect();
     assert!(costs.len() == 6 && costs[0] > 30_000 && costs[1..].iter().all(|cost| *cost <= 2_000), "{out}");

@@ -145,6 +145,7 @@ async fn lookups_have_the_callers_credentials_but_not_its_state_or_progress_toke
         let named = format!(r#"{{"owner":{{"id":"U1","name":"{token}"}}}}"#);
         assert_eq!(texts(&endpoint.request(token, "tools/call", params).await), [named]);
     }
+    assert!(!calls.lock().unwrap()[1].to_string().contains("tasks"));
     let seen = |call: &Value| json!([call["name"], call["requestState"], call["_meta"]["progressToken"]]);
     assert_eq!(
         Vec::from_iter(calls.lock().unwrap()[..2].iter().map(seen)),
@@ -159,6 +160,12 @@ async fn input_required_passes_whole_and_the_retry_is_shaped() {
     assert_eq!((&asked["resultType"], &asked["requestState"]), (&json!("input_required"), &json!(log())));
     let answer = endpoint.request("ada", "tools/call", json!({"name": "ask", "requestState": log()})).await;
     assert!(tokens(&answer) <= BUDGET && next(&answer).is_some());
+}
+
+#[tokio::test]
+async fn invalid_params_on_a_retry_are_for_the_client() {
+    let retry = json!({"name": "search", "requestState": "stale"});
+    assert_eq!(Endpoint::of(shape()).request("ada", "tools/call", retry).await["error"]["code"], -32602);
 }
 
 #[tokio::test]

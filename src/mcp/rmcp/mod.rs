@@ -94,9 +94,13 @@ impl<S: fmt::Debug> fmt::Debug for Shaped<S> {
     }
 }
 
-/// The context for a request of our own, which must not report progress under the client's token.
+/// The context for a request of our own, which must neither report progress under the client's token nor start a task.
 fn quiet(context: &Context) -> Context {
     let mut context = context.clone();
     context.meta.0.0.retain(|key, _| key != "progressToken");
+    let capabilities = context.meta.0.0.get_mut("io.modelcontextprotocol/clientCapabilities");
+    if let Some(extensions) = capabilities.and_then(|all| all.get_mut("extensions")?.as_object_mut()) {
+        extensions.retain(|name, _| name != "io.modelcontextprotocol/tasks");
+    }
     context
 }

@@ -79,6 +79,9 @@ fn take<T>(slot: &Mutex<Option<T>>) -> Option<T> {
 impl<S: ServerHandler> Exchange<S> {
     async fn answer(self: Arc<Self>, call: ToolCall) -> Result<ToolResult, Box<Bypass>> {
         let source = if call.is_lookup() { None } else { take(&self.source) };
+        // On a retry the same code is for a bad `requestState` or `inputResponses`, which the client has to mend.
+        let is_retry = matches!(&source, Some(Source::Server(request)) if request.request_state.is_some() || request.input_responses.is_some());
+        let is_teachable = call.planned && !is_retry;
         let answer = match source {
             Some(Source::Finished(result)) => Ok(result.into()),
             Some(Source::Server(request)) => self.ask(&call, request).await,
@@ -87,7 +90,7 @@ impl<S: ServerHandler> Exchange<S> {
         };
         let (result, husk) = result::from_rmcp(match answer {
             Ok(CallToolResponse::Complete(result)) => result,
-            Err(error) if error.code == ErrorCode::INVALID_PARAMS && call.planned && call.tool().is_some() => {
+            Err(error) if error.code == ErrorCode::INVALID_PARAMS && is_teachable && call.tool().is_some() => {
                 as_tool_error(error)
             }
             answer => return Err(Box::new(Bypass { answer, call })),
