@@ -91,7 +91,7 @@ impl fmt::Debug for Counter {
 }
 
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    // The lossy conversion is several times slower at finding that nothing is wrong.
+    // The lossy conversion is many times slower at finding that nothing is wrong.
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 

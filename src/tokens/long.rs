@@ -4,7 +4,7 @@
 //! So new bytes are encoded together with the last few tokens. If the first of those comes out as it was, the join is
 //! sound and all before it stands; if not, twice as many are tried.
 
-use std::{cell::RefCell, cmp::Reverse, collections::BinaryHeap};
+use std::{cell::Cell, cmp::Reverse, collections::BinaryHeap};
 
 use super::{
     estimate::Weight,
@@ -35,15 +35,18 @@ impl LongPiece {
         if model.is_estimate {
             self.weight.add(bytes);
         }
+        // A thread that is ending has no memo, and does without.
+        let mut memo = MEMO.try_with(Cell::take).unwrap_or_default();
         for step in bytes.chunks(STEP) {
             let end = self.bytes.len();
             self.bytes.extend_from_slice(step);
             let mut redone = 2;
-            while !self.encode_from(model, self.lens.len().saturating_sub(redone), end) {
+            while !self.encode_from(model, &mut memo, self.lens.len().saturating_sub(redone), end) {
                 redone *= 2;
             }
             self.forget();
         }
+        let _ = MEMO.try_with(|slot| slot.set(memo));
     }
 
     pub(super) fn count(&self, model: &Model) -> usize {
@@ -52,17 +55,15 @@ impl LongPiece {
     }
 
     /// Encodes again from token `first` on, if that joins up with the tokens before. The old tokens end at `end`.
-    fn encode_from(&mut self, model: &Model, first: usize, end: usize) -> bool {
+    fn encode_from(&mut self, model: &Model, memo: &mut Memo, first: usize, end: usize) -> bool {
         let start = end - self.lens[first..].iter().map(|&len| usize::from(len)).sum::<usize>();
-        MEMO.with_borrow_mut(|memo| {
-            let lens = memo.encode(model, &self.bytes[start..]);
-            let joins = first == 0 || lens[0] == self.lens[first];
-            if joins {
-                self.lens.truncate(first);
-                self.lens.extend_from_slice(lens);
-            }
-            joins
-        })
+        let lens = memo.encode(model, &self.bytes[start..]);
+        let joins = first == 0 || lens[0] == self.lens[first];
+        if joins {
+            self.lens.truncate(first);
+            self.lens.extend_from_slice(lens);
+        }
+        joins
     }
 
     fn forget(&mut self) {
@@ -79,7 +80,7 @@ impl LongPiece {
     }
 }
 
-thread_local!(static MEMO: RefCell<Memo> = RefCell::default());
+thread_local!(static MEMO: Cell<Memo> = Cell::default());
 
 /// Recent steps. A run of one character repeats a few of them, and rules and deep indentation recur.
 #[derive(Default)]

@@ -239,6 +239,27 @@ fn an_endless_run_is_counted_past_what_is_remembered() {
 }
 
 #[test]
+fn the_estimate_is_a_little_over_claudes_count() {
+    // Counted by `ctok` 1.3.0 for Claude 4.8, less the message frame.
+    #[rustfmt::skip]
+    let samples = [
+        (53, r#"{"id":48213,"title":"Export fails on large files","user":{"login":"mirela"},"created_at":"2024-03-09T11:20:05Z"}"#),
+        (53, "{\n  \"InstanceType\": \"small\",\n  \"LaunchTime\": \"2023-01-17\",\n  \"PrivateAddress\": \"10.0.3.7\"\n}"),
+        (47, "12:04:55 WARN [worker-3] retrying upload to /var/data/shard_07 after 250ms (attempt 2 of 5)"),
+        (27, "The server keeps each result for half an hour, so a later page never runs the tool a second time."),
+        (33, "Сервер хранит каждый результат полчаса, поэтому инструмент не запускается повторно."),
+        (31, "服务器将每个结果保存半小时，因此读取下一页时不会再次运行工具。"),
+    ];
+    let estimate = |text| Tokenizer::claude_estimate().count(text) as f64;
+    for (claude, text) in samples {
+        assert!((0.9..1.5).contains(&(estimate(text) / f64::from(claude))), "{text}");
+    }
+    let ratio = samples.map(|(_, text)| estimate(text)).iter().sum::<f64>()
+        / samples.map(|(claude, _)| f64::from(claude)).iter().sum::<f64>();
+    assert!((1.0..1.25).contains(&ratio), "{ratio}");
+}
+
+#[test]
 fn a_custom_counter_gets_whole_texts() {
     let tokenizer = Tokenizer::custom(|text: &str| text.chars().count() / 200);
     let text = "é, ".repeat(20_000);
