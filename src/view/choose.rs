@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Budget, Omitted, Outline, Part, Query, View, concise::concise, digest::digest, fold::fold, ids::mark_ids, notice,
-    rules::Rules,
+    Budget, Draft, Omitted, Outline, Part, Query, View, concise::concise, digest::digest, fold::fold, ids::mark_ids,
+    notice, rules::Rules,
 };
 use crate::{
     Config, Format, Names, Rendering, ToolCall, ToolConfig,
@@ -132,35 +132,45 @@ impl Recipe {
         Ok(shortened.flatten().unwrap_or(view))
     }
 
-    fn by_rules(&self, part: &Part, in_files_too: bool) -> Option<(Part, Omitted)> {
+    fn by_rules(&self, part: &Part, in_files_too: bool) -> Option<(Draft, Omitted)> {
         let document = if part.is_file && !in_files_too { None } else { part.clone().parsed().document }?;
         let (draft, omitted) = self.rules().apply(document.root(), &part.marks)?;
-        Some((Part::json(draft, part.slot.clone()), omitted))
+        Some((draft, omitted))
     }
 
-    fn built_in(&self, part: &Part, may_clip: bool) -> Option<(Part, Omitted)> {
+    fn built_in(&self, part: &Part, may_clip: bool) -> Option<(Draft, Omitted)> {
         let (draft, omitted) = concise(part.document.as_ref()?, &part.marks, &self.budget, may_clip);
-        Some((Part::json(draft, part.slot.clone()), omitted))
+        Some((draft, omitted))
     }
 
     /// Replaces the parts that `shorten` changes. With `must_pay`, gives up unless that saves more than its notice costs.
-    fn derive(&self, whole: &View, must_pay: bool, shorten: impl Fn(&Part) -> Option<(Part, Omitted)>) -> Option<View> {
-        let mut view = whole.clone();
-        let mut changes = Vec::new();
-        for (part, original) in view.parts.iter_mut().zip(&whole.parts) {
-            if let Some((short, omitted)) = shorten(original) {
-                *part = short;
-                part.is_file = original.is_file;
-                part.lay_out(&self.budget);
-                view.omitted.get_or_insert_default().absorb(omitted);
-                changes.push((original, part.text.clone()));
-            }
+    fn derive(
+        &self,
+        whole: &View,
+        must_pay: bool,
+        shorten: impl Fn(&Part) -> Option<(Draft, Omitted)>,
+    ) -> Option<View> {
+        let (mut changes, mut omitted) = (Vec::new(), Omitted::default());
+        for (place, (short, left_out)) in
+            whole.parts.iter().enumerate().filter_map(|(place, part)| Some((place, shorten(part)?)))
+        {
+            changes.push((place, short));
+            omitted.absorb(left_out);
         }
-        let omitted = view.omitted.as_ref()?;
-        (!must_pay || self.pays(&changes, omitted)).then_some(view)
+        let texts: Vec<_> = changes.iter().map(|(place, short)| (&whole.parts[*place], &*short.text)).collect();
+        if changes.is_empty() || must_pay && !self.pays(&texts, &omitted) {
+            return None;
+        }
+        let mut view = View { omitted: Some(omitted), ..whole.clone() };
+        for (place, short) in changes {
+            let part = &mut view.parts[place];
+            *part = Part { is_file: part.is_file, ..Part::json(short, part.slot.clone()) };
+            part.lay_out(&self.budget);
+        }
+        Some(view)
     }
 
-    fn pays(&self, changes: &[(&Part, crate::Text)], omitted: &Omitted) -> bool {
+    fn pays(&self, changes: &[(&Part, &str)], omitted: &Omitted) -> bool {
         let detailed_bytes = |part: &Part| part.document.as_ref().map_or(part.text.len(), |json| json.minified_bytes());
         let before: usize = changes.iter().map(|(original, _)| detailed_bytes(original)).sum();
         let after: usize = changes.iter().map(|(_, short)| short.len()).sum();
@@ -183,12 +193,12 @@ impl Recipe {
     }
 }
 
-fn digested(part: &Part) -> Option<(Part, Omitted)> {
-    Some((Part::detect(digest(&part.text)?, part.slot.clone()), Omitted { digested: true, ..Omitted::default() }))
+fn digested(part: &Part) -> Option<(Draft, Omitted)> {
+    Some((digest(&part.text)?.into(), Omitted { digested: true, ..Omitted::default() }))
 }
 
-fn folded(part: &Part) -> Option<(Part, Omitted)> {
+fn folded(part: &Part) -> Option<(Draft, Omitted)> {
     let text = part.document.is_none().then(|| fold(&part.text))??;
     let omitted = Omitted { folded: true, first_error: part.lines().next_error(&part.text, 0), ..Omitted::default() };
-    Some((Part::text(text, part.slot.clone()), omitted))
+    Some((text.into(), omitted))
 }

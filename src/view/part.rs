@@ -54,7 +54,7 @@ impl Part {
         Self::text(text, slot).parsed()
     }
 
-    /// A JSON part with marks.
+    /// As [`detect`](Self::detect), with marks.
     pub(crate) fn json(mut draft: Draft, slot: Slot) -> Self {
         draft.text.shrink_to_fit();
         Self { marks: draft.marks.into(), ..Self::detect(draft.text, slot) }

@@ -12,21 +12,23 @@ impl Words {
     pub(super) fn of(name: &str) -> Self {
         const LONGEST: usize = 64;
         let name = &name.as_bytes()[..name.len().min(LONGEST)];
-        let mut words = String::with_capacity(name.len() + 4);
-        for (index, byte) in name.iter().enumerate().filter(|(_, byte)| byte.is_ascii_alphanumeric()) {
-            let (before, after) = (name.get(index.wrapping_sub(1)), name.get(index + 1));
-            // The `S` of `HTTPStatus` starts a word, and the `L` of `URLs` does not.
-            let ends_acronym = after.is_some_and(u8::is_ascii_lowercase) && !name[index + 1..].starts_with(b"s");
-            let starts_word = before.is_some_and(|before| {
-                !before.is_ascii_alphanumeric()
-                    || byte.is_ascii_uppercase() && (!before.is_ascii_uppercase() || ends_acronym)
-            });
-            if starts_word && !words.is_empty() {
-                words.push(' ');
+        let (mut text, mut last, mut before) = (String::with_capacity(name.len() + 4), 0, b' ');
+        for (index, &byte) in name.iter().enumerate() {
+            if byte.is_ascii_alphanumeric() {
+                // The `S` of `HTTPStatus` starts a word, and the `L` of `URLs` does not.
+                let ends_acronym =
+                    || name.get(index + 1).is_some_and(|next| next.is_ascii_lowercase() && *next != b's');
+                let is_hump = byte.is_ascii_uppercase() && (!before.is_ascii_uppercase() || ends_acronym());
+                if (is_hump || !before.is_ascii_alphanumeric()) && !text.is_empty() {
+                    text.push(' ');
+                    last = text.len();
+                }
+                // Sets the case bit, which digits have too.
+                text.push(char::from(byte & 0x7f | 0x20));
             }
-            words.push(byte.to_ascii_lowercase().into());
+            before = byte;
         }
-        Self { last: words.bytes().rposition(|byte| byte == b' ').map_or(0, |space| space + 1), text: words }
+        Self { text, last }
     }
 
     pub(super) fn as_str(&self) -> &str {

@@ -145,18 +145,24 @@ impl<'a> Sorter<'a> {
     }
 }
 
+/// With this many keys, an object may be a map.
+const MANY: usize = 24;
+
+/// Whether one object has many keys, all for containers of one kind. That shows without sorting.
+pub(super) fn is_plainly_a_map(objects: &[Node<'_>]) -> bool {
+    let [object] = objects else { return false };
+    let kind = object.values().next().filter(|first| first.is_container()).map(Node::kind);
+    object.values().all(|value| Some(value.kind()) == kind) && object.len() >= MANY
+}
+
 /// Whether the keys of these objects are data, such as ids or file names.
 pub(super) fn are_map_keys(columns: &[Column<'_>], objects: usize) -> bool {
-    const MANY: usize = 24;
     let values = || columns.iter().flat_map(|column| &column.values);
     let Some(first) = values().next() else { return false };
     let is_id = |column: &Column<'_>| {
         column.key.unquoted().bytes().filter(u8::is_ascii_digit).count() >= 2 && !column.key.raw().contains('_')
     };
     let are_ids = columns.len() >= 2 && first.is_container() && columns.iter().all(is_id);
-    let are_many = || {
-        columns.len() >= MANY
-            && (first.is_container() && objects == 1 || values().count() * 8 < columns.len() * objects)
-    };
-    (are_ids || are_many()) && values().all(|value| value.kind() == first.kind())
+    let are_sparse = || columns.len() >= MANY && values().count() * 8 < columns.len() * objects;
+    (are_ids || are_sparse()) && values().all(|value| value.kind() == first.kind())
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::columns::Column;
 
-use crate::json::{Node, push_plainly};
+use crate::json::{Kind, Node, push_plainly};
 
 pub(super) const PICTURES: &[&str] = &[
     "avatar",
@@ -48,13 +48,15 @@ enum LinkKind {
 fn host(url: &str) -> Option<&str> {
     let scheme = url.bytes().take(8).take_while(u8::is_ascii_lowercase).count();
     let rest = url[scheme..].strip_prefix("://").or_else(|| url[scheme..].strip_prefix(r":\/\/"))?;
-    let host = &rest[..rest.find(['/', '\\', '?']).unwrap_or(rest.len())];
-    (matches!(&url[..scheme], "http" | "https" | "git" | "ssh") && !url.as_bytes().contains(&b' ')).then_some(host)
+    let host = &rest[..rest.bytes().position(|byte| matches!(byte, b'/' | b'\\' | b'?')).unwrap_or(rest.len())];
+    (matches!(&url[..scheme], "http" | "https" | "git" | "ssh") && memchr::memchr(b' ', url.as_bytes()).is_none())
+        .then_some(host)
 }
 
 impl<'a> Link<'a> {
     fn of(position: usize, column: &Column<'a>) -> Option<Self> {
-        let (url, words) = (column.values.first()?.unquoted(), column.words());
+        let url = column.values.first().filter(|value| value.kind() == Kind::String)?.unquoted();
+        let words = matches!(url.as_bytes().first(), Some(b'h' | b'g' | b's' | b'/')).then(|| column.words())?;
         let is_self = matches!(words.as_str(), "self" | "self link" | "self url" | "resource path" | "resource uri");
         let is_path =
             |text: &str| text.starts_with('/') && (is_self || matches!(words.last(), "url" | "href" | "template"));

@@ -1,7 +1,7 @@
 //! Decides the shape of a document, from the outside in.
 
 use super::{
-    columns::{Column, Sorter, are_map_keys, bytes},
+    columns::{Column, Sorter, are_map_keys, bytes, is_plainly_a_map},
     entities,
     links::{self, Linked},
     noise,
@@ -108,11 +108,11 @@ impl<'a> Plan<'a> {
 
     fn object(&mut self, objects: Vec<Node<'a>>, key: Option<&Words>, mut scope: Scope<'a>) -> ObjectShape<'a> {
         let count = objects.len();
-        let has_ids_as_keys = objects.iter().any(|object| self.has_marked_key(*object));
-        let columns = (self.fields < MOST_FIELDS)
-            .then(|| self.sorter.sort(&objects))
-            .flatten()
-            .filter(|columns| !has_ids_as_keys && !are_map_keys(columns, count));
+        let is_map = self.fields >= MOST_FIELDS
+            || is_plainly_a_map(&objects)
+            || objects.iter().any(|object| self.has_marked_key(*object));
+        let columns =
+            if is_map { None } else { self.sorter.sort(&objects).filter(|columns| !are_map_keys(columns, count)) };
         let Some(columns) = columns else { return self.map(&objects, scope) };
 
         self.fields += columns.len();

@@ -27,7 +27,7 @@ pub(super) fn write(
     may_clip: bool,
 ) -> (Draft, Omitted) {
     let (out, omitted) = (
-        Draft::from(String::with_capacity(root.span().len() / 4)),
+        Draft::from(String::with_capacity(root.span().len() / 2)),
         Omitted { blanks: plan.has_blanks, ..Omitted::default() },
     );
     let mut writer = Writer {

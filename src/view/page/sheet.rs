@@ -42,9 +42,20 @@ impl Sheet {
             style.budget.room()
         };
         let plain = Style { rendering: Rendering::Json, legend: None, ..style.clone() };
-        Self::fit(parts, from, room, style, style.rendering != Rendering::Json)
+        let is_rendered = style.rendering != Rendering::Json;
+        let guess = is_rendered.then(|| Self::room_before_rendering(parts, from, room, style)).flatten();
+        Self::fit(parts, from, guess.unwrap_or(room), style, is_rendered)
             .or_else(|| Self::fit(parts, from, room, &plain, false))
             .unwrap_or_else(|| Self::overfull(parts, from, style))
+    }
+
+    /// About how much JSON fills `room` once rendered, going by a sample. Most pages are then rendered only once.
+    fn room_before_rendering(parts: &[Part], from: Position, room: Size, style: &Style) -> Option<Size> {
+        let (pieces, next) = cut(parts, from, room.scaled(0.1), &style.budget.tokenizer)?;
+        let ([piece], Some(_)) = (&pieces[..], next) else { return None };
+        let (text, _) = dress(piece, &parts[from.part], style)?;
+        let growth = Size::of(&text, &style.budget.tokenizer).share_of(room) / piece.size.share_of(room);
+        Some(room.scaled(0.96 / growth.max(0.25)))
     }
 
     /// The same page with names, less what they push out. It stays as it is if they leave room for nothing.
