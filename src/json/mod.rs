@@ -13,4 +13,4 @@ pub(crate) use document::Document;
 pub(crate) use node::{Entry, Kind, Node};
 pub(crate) use object::Object;
 pub use path::{JsonPath, PathError};
-pub(crate) use string::{push_plainly, quoted, spelled_chars};
+pub(crate) use string::{push_plainly, quoted, spelled_chars, unescaped};

@@ -12,7 +12,7 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// The text of a valid JSON string, given with its quotes.
 #[inline]
-pub(super) fn unescaped(literal: &str) -> Cow<'_, str> {
+pub(crate) fn unescaped(literal: &str) -> Cow<'_, str> {
     if !literal.as_bytes().contains(&b'\\') {
         return literal[1..literal.len() - 1].into();
     }

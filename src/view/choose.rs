@@ -139,8 +139,7 @@ impl Recipe {
     }
 
     fn built_in(&self, part: &Part, may_clip: bool) -> Option<(Draft, Omitted)> {
-        let (draft, omitted) = concise(part.document.as_ref()?, &part.marks, &self.budget, may_clip);
-        Some((draft, omitted))
+        concise(part.document.as_ref()?, &part.marks, &self.budget, may_clip)
     }
 
     /// Replaces the parts that `shorten` changes. With `must_pay`, gives up unless that saves more than its notice costs.

@@ -1,10 +1,10 @@
 //! What a view leaves out.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::json::Node;
+use crate::json::{Node, unescaped};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,12 +34,10 @@ impl Omitted {
     pub(super) fn with_fields(self, hidden: Hidden<'_>) -> Self {
         let mut fields: Vec<_> = hidden.0.into_iter().collect();
         fields.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-        let field_count = fields.len();
-        Self {
-            fields: fields.into_iter().take(Self::NAMED).map(|(name, _)| name.into()).collect(),
-            field_count,
-            ..self
-        }
+        let name = |&((holder, key), _): &((Option<&str>, &str), usize)| {
+            holder.into_iter().chain([key]).map(unescaped).collect::<Vec<_>>().join(".")
+        };
+        Self { fields: fields.iter().take(Self::NAMED).map(name).collect(), field_count: fields.len(), ..self }
     }
 
     /// False if the view only lays the values out differently.
@@ -64,17 +62,12 @@ impl Omitted {
     }
 }
 
-/// The bytes that were hidden under each field name.
+/// The bytes that were hidden under each key, and the key of the object that holds it.
 #[derive(Debug, Default)]
-pub(super) struct Hidden<'a>(HashMap<Cow<'a, str>, usize, foldhash::fast::RandomState>);
+pub(super) struct Hidden<'a>(HashMap<(Option<&'a str>, &'a str), usize, foldhash::fast::RandomState>);
 
 impl<'a> Hidden<'a> {
-    pub(super) fn add(&mut self, key: Node<'a>, bytes: usize) {
-        *self.0.entry(key.as_str().unwrap_or_default()).or_default() += key.span().len() + bytes;
-    }
-
-    pub(super) fn add_within(&mut self, holder: Option<Node<'_>>, key: Node<'_>, bytes: usize) {
-        let names: Vec<_> = holder.into_iter().chain([key]).filter_map(Node::as_str).collect();
-        *self.0.entry(names.join(".").into()).or_default() += bytes;
+    pub(super) fn add(&mut self, holder: Option<Node<'a>>, key: Node<'a>, bytes: usize) {
+        *self.0.entry((holder.map(Node::raw), key.raw())).or_default() += bytes;
     }
 }

@@ -77,7 +77,7 @@ impl<'a> Filter<'a> {
                 self.out.begin(key, self.marks);
                 self.write(value, whole);
             } else if let Some(key) = key {
-                self.hidden.add(key, value.span().len());
+                self.hidden.add(None, key, key.span().len() + value.span().len());
             } else {
                 self.items += 1;
             }

@@ -2,6 +2,8 @@
 
 use std::{collections::HashMap, rc::Rc};
 
+use smallvec::SmallVec;
+
 use super::meaning::{Meaning, Salience};
 
 use crate::{
@@ -12,12 +14,15 @@ use crate::{
 /// With more keys than this, they are data and not fields.
 const MOST_FIELDS: usize = 2_048;
 
+/// Most columns outside listings have a single value.
+pub(super) type Values<'a> = SmallVec<[Node<'a>; 1]>;
+
 /// The values that one key has in a set of objects, without the null and empty ones.
 #[derive(Clone)]
 pub(super) struct Column<'a> {
     pub(super) key: Node<'a>,
     pub(super) meaning: Rc<Meaning>,
-    pub(super) values: Vec<Node<'a>>,
+    pub(super) values: Values<'a>,
     pub(super) has_blanks: bool,
 }
 
@@ -127,7 +132,7 @@ impl<'a> Sorter<'a> {
                 if known.round != self.round {
                     (known.round, known.column) = (self.round, columns.len());
                     let values =
-                        Vec::with_capacity(if number == 0 && !value.is_blank() { objects.len().min(64) } else { 0 });
+                        Values::with_capacity(if number == 0 && !value.is_blank() { objects.len().min(64) } else { 0 });
                     columns.push(Column { key, meaning: known.meaning.clone(), values, has_blanks: false });
                 } else if known.object == number {
                     return None;

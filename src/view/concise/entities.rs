@@ -61,7 +61,7 @@ pub(super) fn reduce(
         return None;
     }
     let id = columns.iter().find(|column| column.is_own_id() && column.values.len() == objects.len());
-    let twins = id.map(|id| twins(&id.values)).unwrap_or_default();
+    let twins = id.filter(|_| objects.len() > 1).map(|id| twins(&id.values)).unwrap_or_default();
     let do_repeat = twins.len() >= 2 && twins.len() * 4 >= objects.len().min(SAMPLE);
     if !do_repeat && !is_role(key) {
         return None;

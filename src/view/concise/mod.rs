@@ -17,12 +17,29 @@ mod table;
 mod write;
 
 use super::{Budget, Draft, Mark, Omitted, omitted::Hidden};
-use crate::json::Document;
+use crate::json::{Document, Kind, Node};
 
-pub(super) fn concise(document: &Document, marks: &[Mark], budget: &Budget, may_clip: bool) -> (Draft, Omitted) {
+/// `None` if it is plain that there is nothing to gain.
+pub(super) fn concise(
+    document: &Document,
+    marks: &[Mark],
+    budget: &Budget,
+    may_clip: bool,
+) -> Option<(Draft, Omitted)> {
+    if is_one_text(document) {
+        return None;
+    }
     let plan = plan::Plan::new(document, marks);
     let (draft, omitted) = write::write(document.root(), &plan, marks, budget, may_clip);
     let mut hidden = Hidden::default();
     plan.root.list_hidden(None, &mut hidden);
-    (draft, omitted.with_fields(hidden))
+    Some((draft, omitted.with_fields(hidden)))
+}
+
+/// Whether the document is all but entirely one string, such as a file's content, that no rule could shorten.
+fn is_one_text(document: &Document) -> bool {
+    let is_nearly_all =
+        |value: &Node<'_>| value.kind() == Kind::String && value.span().len() * 50 > document.minified_bytes() * 49;
+    let text = document.root().members().map(|(_, value)| value).find(is_nearly_all);
+    text.is_some_and(|text| memchr::memmem::find(text.raw().as_bytes(), br"\u").is_none())
 }

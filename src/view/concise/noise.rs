@@ -69,15 +69,17 @@ fn is_blob(column: &Column<'_>) -> bool {
 fn is_gallery(column: &Column<'_>, scope: Scope<'_>) -> bool {
     let has_link = |value: &Node<'_>| value.is_container() && value.raw().contains("\"http");
     let is_aside = || !scope.is_record() || column.bytes() * 4 < scope.record_bytes * 3;
-    PICTURES.contains(&column.words().last()) && column.values.iter().take(4).all(has_link) && is_aside()
+    column.values[0].is_container()
+        && PICTURES.contains(&column.words().last())
+        && column.values.iter().take(4).all(has_link)
+        && is_aside()
 }
 
 /// `display_title` where it always equals `title`. Equal values alone are not enough: `merged_at` is no `closed_at`.
 fn is_repeat(column: &Column<'_>, siblings: &[Column<'_>]) -> bool {
     let words = column.words().as_str();
-    let Some((_, stem)) = words
-        .split_once(' ')
-        .filter(|_| matches!(column.words().first(), "display" | "fancy" | "full" | "plain" | "short"))
+    let Some(stem) =
+        ["display ", "fancy ", "full ", "plain ", "short "].iter().find_map(|lead| words.strip_prefix(lead))
     else {
         return false;
     };

@@ -1,7 +1,7 @@
 //! Decides the shape of a document, from the outside in.
 
 use super::{
-    columns::{Column, Sorter, are_map_keys, bytes, is_plainly_a_map},
+    columns::{Column, Sorter, Values, are_map_keys, bytes, is_plainly_a_map},
     entities,
     links::{self, Linked},
     noise,
@@ -55,15 +55,16 @@ impl<'a> Plan<'a> {
             spared,
             record_ids: Vec::new(),
         };
-        plan.root = plan.shape(vec![root], None, Scope { record_bytes: root.span().len(), ..Scope::default() });
+        plan.root =
+            plan.shape(Values::from([root]), None, Scope { record_bytes: root.span().len(), ..Scope::default() });
         table::lay_out_all(&mut plan.root);
         plan
     }
 
-    fn shape(&mut self, mut values: Vec<Node<'a>>, key: Option<&Words>, mut scope: Scope<'a>) -> Shape<'a> {
+    fn shape(&mut self, mut values: Values<'a>, key: Option<&Words>, mut scope: Scope<'a>) -> Shape<'a> {
         let (count, clip) = (values.len(), scope.clip());
-        values.retain(|value| value.is_container());
-        let arrays: Vec<_> = values.extract_if(.., |value| value.kind() == Kind::Array).collect();
+        let arrays: Values = values.iter().copied().filter(|value| value.kind() == Kind::Array).collect();
+        values.retain(|value| value.kind() == Kind::Object);
         scope.is_universal &= values.len() == count || arrays.len() == count;
         let list = (!arrays.is_empty()).then(|| Box::new(self.list(&arrays, key, scope)));
         let object = if values.is_empty() { ObjectShape::default() } else { self.object(values, key, scope) };
@@ -71,7 +72,7 @@ impl<'a> Plan<'a> {
     }
 
     fn list(&mut self, arrays: &[Node<'a>], key: Option<&Words>, outer: Scope<'a>) -> List<'a> {
-        let (mut items, mut count) = (Vec::new(), 0);
+        let (mut items, mut count) = (Values::new(), 0);
         for item in arrays.iter().flat_map(|array| array.values()) {
             items.extend(item.is_container().then_some(item));
             count += 1;
@@ -106,7 +107,7 @@ impl<'a> Plan<'a> {
         List { items, cap: is_detail.then_some(CAP), states_common, are_objects, is_single, count, table: None }
     }
 
-    fn object(&mut self, objects: Vec<Node<'a>>, key: Option<&Words>, mut scope: Scope<'a>) -> ObjectShape<'a> {
+    fn object(&mut self, objects: Values<'a>, key: Option<&Words>, mut scope: Scope<'a>) -> ObjectShape<'a> {
         let count = objects.len();
         let is_map = self.fields >= MOST_FIELDS
             || is_plainly_a_map(&objects)
@@ -137,7 +138,7 @@ impl<'a> Plan<'a> {
     }
 
     fn map(&mut self, objects: &[Node<'a>], outer: Scope<'a>) -> ObjectShape<'a> {
-        let values: Vec<_> =
+        let values: Values =
             objects.iter().flat_map(|object| object.values()).filter(|value| value.is_container()).collect();
         let mut scope = Scope { is_universal: false, depth: outer.depth + 1, repeats: true, ..outer };
         if outer.records.is_none() && values.len() > objects.len() && values[0].kind() == Kind::Object {

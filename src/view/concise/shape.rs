@@ -141,12 +141,12 @@ impl<'a> Shape<'a> {
     }
 
     /// Names each hidden field after the object that holds it, since the record may have a field of that name too.
-    pub(super) fn list_hidden(&self, holder: Option<Node<'_>>, hidden: &mut Hidden<'_>) {
+    pub(super) fn list_hidden(&self, holder: Option<Node<'a>>, hidden: &mut Hidden<'a>) {
         match &self.object {
             ObjectShape::Map(values) => values.list_hidden(holder, hidden),
             ObjectShape::Fields(fields) => {
                 fields.iter().filter(|field| field.count > 0).for_each(|field| match field.fate {
-                    Fate::Hidden { bytes } => hidden.add_within(holder, field.key, bytes),
+                    Fate::Hidden { bytes } => hidden.add(holder, field.key, bytes),
                     _ => field.shape.list_hidden(Some(field.key), hidden),
                 })
             }

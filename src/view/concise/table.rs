@@ -10,6 +10,9 @@ use super::{
 /// Models misread wider tables.
 const MOST_COLUMNS: usize = 12;
 
+/// A header costs about as much as the keys of two records.
+pub(super) const FEWEST_ROWS: usize = 3;
+
 /// The name of the last column when it holds the remaining fields.
 const REST: &str = "...";
 
@@ -59,7 +62,9 @@ pub(super) fn lay_out_all(shape: &mut Shape<'_>) {
     }
     if let Some(list) = &mut shape.list {
         lay_out_all(&mut list.items);
-        list.table = (list.are_objects && !list.is_single).then(|| lay_out(&mut list.items, list.count)).flatten();
+        list.table = (list.are_objects && !list.is_single && list.count >= FEWEST_ROWS)
+            .then(|| lay_out(&mut list.items, list.count))
+            .flatten();
     }
 }
 

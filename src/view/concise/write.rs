@@ -7,14 +7,12 @@ use super::{
     columns::Sorter,
     plan::Plan,
     shape::{Cell, Fate, Field, List, Nesting, ObjectShape, Shape, Table},
+    table::FEWEST_ROWS,
 };
 use crate::{
     json::{Kind, Node, push_plainly},
     view::{Budget, Draft, Mark, Marker, Omitted, Role, Size, draft::role_at},
 };
-
-/// A header costs about as much as the keys of two records.
-const FEWEST_ROWS: usize = 3;
 
 /// A list is capped only if that saves more than this many items.
 const LEAST_CAPPED: usize = 5;
