@@ -24,6 +24,16 @@ fn other_lines_among_json_lines_are_strings() {
     let original = "starting\n{\"n\":1}\n{\"n\":2},{\"n\":3}\n{\"n\":4}\n{\"n\":5}\n{\"n\":";
     let expected = r#"["starting",{"n":1},"{\"n\":2},{\"n\":3}",{"n":4},{"n":5},"{\"n\":"]"#;
     assert_eq!(answer(original, json!({"select": "$[*]"})), expected);
+    assert_notice(original, json!({"count_by": "n"}), "not being JSON: 3 lines.");
+}
+
+#[test]
+fn json_after_a_heading_can_be_queried() {
+    let list = r#"[{"state":"open"},{"state":"open"}]"#;
+    for original in [format!("Found 2:\n{list}"), format!("```json\r\n{}\r\n```\r\n", list.replace(',', ",\n"))] {
+        assert_eq!(answer(&original, json!({"count_by": "state"})), r#"{"open":2}"#);
+    }
+    assert_refused("} before\n[", json!({"select": "$"}), "read as text");
 }
 
 #[test]

@@ -23,9 +23,11 @@ static RETURN: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:\x1b\[[02]?K)*(?:\r
 
 /// A percentage, a count out of a total, a rate, a bar or a spinner.
 static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r"[0-9] ?%|[0-9] ?(?:/|of) ?[0-9]|[0-9] ?[A-Za-z]{1,5}/s|:[0-9]{2}:|[#=.]{3}|[▀-▟━⠀-⣿]|^ *[-\\|/](?: |$)| [-\\|/] *$",
-    )
+    let (numbers, drawings) = (
+        r"[0-9] ?%|[0-9] ?(?:/|of) ?[0-9]|[0-9] ?[A-Za-z]{1,5}/s|:[0-9]{2}:",
+        r"[#=.]{3}|[▀-▟━⠀-⣿]|^ *[-\\|/](?: |$)| [-\\|/] *$",
+    );
+    regex(&format!("{numbers}|{drawings}"))
 });
 
 /// `None` if there is nothing to take out.

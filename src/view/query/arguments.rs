@@ -12,7 +12,8 @@ impl Query {
         r#""fields":{"type":"array","items":{"type":"string"},"#,
         r#""description":"Dotted names to keep in each record or match, such as user.login"},"#,
         r#""count_by":{"type":"string","description":"A dotted name. Counts the records that have each of its values"},"#,
-        r#""search":{"type":"string","description":"Literal text, in any case. Gives matching records, or numbered lines"},"#,
+        r#""search":{"type":"string","#,
+        r#""description":"Literal text, in any case. Gives matching records, or numbered lines"},"#,
         r#""lines":{"type":"string","description":"Lines of text, such as 120-180, or -50 for the last 50"}"#,
     );
 

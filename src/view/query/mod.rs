@@ -112,6 +112,22 @@ impl Query {
         needle: Option<&Needle>,
         room: Room,
     ) -> Result<Answer, String> {
+        let mut answer = self.answer_from(sources, path, needle, room)?;
+        let others = sources.iter().map(|source| source.other_lines).sum();
+        if others > 0 {
+            let warning = format!("Read as strings, not being JSON: {}.", remark::counted(others, "line"));
+            answer.remark = Some([warning].into_iter().chain(answer.remark).collect::<Vec<_>>().join(" "));
+        }
+        Ok(answer)
+    }
+
+    fn answer_from(
+        &self,
+        sources: &[Source],
+        path: Option<&JsonPath>,
+        needle: Option<&Needle>,
+        room: Room,
+    ) -> Result<Answer, String> {
         let names: Vec<_> = self.count_by.iter().chain(&self.fields).map(String::as_str).collect();
         if let Some(path) = path.filter(|_| names.is_empty()) {
             return match needle {

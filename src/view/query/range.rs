@@ -41,8 +41,7 @@ impl TryFrom<&Value> for LineRange {
             Some(Self { part: number(1), first: range.0.map(|first| first.max(1)), last: range.1 })
         });
         range.filter(|range| range.last.is_none_or(|last| range.first <= Some(last))).ok_or_else(|| {
-            r#"`lines` must be one range that counts from 1, such as "120-180", "120-" to the end, or "-50" for the last 50."#
-                .into()
+            r#"`lines` must be one range, such as "120-180", "120-" to the end, or "-50" for the last 50."#.into()
         })
     }
 }

@@ -20,11 +20,13 @@ pub(super) struct Source {
     pub(super) marks: Arc<[Mark]>,
     /// Its number, from 1, if the result has several parts and it is one of them.
     part: Option<usize>,
+    /// How many lines among JSON Lines are not JSON.
+    pub(super) other_lines: usize,
 }
 
 impl Source {
     fn of(part: &Part) -> Option<Self> {
-        Some(Self { document: part.document.clone()?, marks: part.marks.clone(), part: None })
+        Some(Self { document: part.document.clone()?, marks: part.marks.clone(), part: None, other_lines: 0 })
     }
 
     pub(super) fn root(&self) -> Node<'_> {
@@ -49,7 +51,7 @@ impl Source {
         let looks_like = |line: &str| line.starts_with(['{', '[']) && line.ends_with(['}', ']']);
         let is_json = |line: &str| looks_like(line) && serde_json::from_str::<IgnoredAny>(line).is_ok();
         let (json, other): (Vec<_>, Vec<_>) = lines().take(SAMPLED_LINES).partition(|line| is_json(line));
-        if json.is_empty() || json.len() < other.len() {
+        if json.is_empty() || json.len() < other.len() || json.len() == 1 && !other.is_empty() {
             return None;
         }
         let joined = |is_json: &dyn Fn(&str) -> bool| {
@@ -65,10 +67,19 @@ impl Source {
                 count += 1;
             }
             array.text.push(']');
-            Self::of(&Part::json(array, Slot::PLAIN)).filter(|source| source.root().len() == count)
+            let source = Self::of(&Part::json(array, Slot::PLAIN)).filter(|source| source.root().len() == count)?;
+            Some(Self { other_lines: source.root().values().filter(|line| !line.is_container()).count(), ..source })
         };
         // Parsing the array checks all lines at once. Only if that fails is each checked by itself.
         joined(&looks_like).or_else(|| joined(&is_json))
+    }
+
+    /// One document after a heading or in a fenced block, as in `Found 3 issues:\n[…]`.
+    fn after_heading(part: &Part) -> Option<Self> {
+        let heading: usize =
+            part.text.split_inclusive('\n').take_while(|line| !line.starts_with(['{', '['])).map(str::len).sum();
+        let json = part.text.get(heading..=part.text.rfind(['}', ']'])?)?;
+        Self::of(&Part::detect(part.text.share(json), Slot::PLAIN)).filter(|_| json.len() * 2 >= part.text.len())
     }
 }
 
@@ -86,7 +97,8 @@ pub(super) fn divide(parts: &[Part], wanted: impl Fn(&Part) -> bool) -> (Vec<Sou
 
 /// Fails if the result has no JSON.
 pub(super) fn all(parts: &[Part]) -> Result<Vec<Source>, String> {
-    let (sources, _) = divide(parts, |_| true);
+    let (mut sources, texts) = divide(parts, |_| true);
+    sources.extend(texts.into_iter().filter_map(|position| Source::after_heading(&parts[position])));
     if sources.is_empty() {
         return Err("`select`, `fields` and `count_by` need JSON or JSON Lines, and this result is read as text. Use \
                     `search` to find lines, or `lines` for a range such as \"120-180\"."
