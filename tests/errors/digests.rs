@@ -138,7 +138,7 @@ async fn rust_with_causes() {
     });
     let trace = format!(
         "Error: loading the index\n\nCaused by:\n    0: opening index.db\n    1: reading\n    2: retrying\n    3: No such file\n\nStack backtrace:\n   \
-         0: std::backtrace::Backtrace::create\n   1: tracker::index::load\n             at ./src/index.rs:14:5\n{runtime}"
+         0: std[e28293b1aa0f68bd]::backtrace::Backtrace::create\n   1: tracker::index::load\n             at ./src/index.rs:14:5\n{runtime}"
     );
     assert_snapshot!(digest(&trace).await, @r"
     Error: loading the index

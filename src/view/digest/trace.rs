@@ -27,8 +27,7 @@ static LIBRARY: LazyLock<Regex> = LazyLock::new(|| {
     let python = r"(site|dist)-packages|[/\\]lib[/\\]python[0-9]|<frozen ";
     let javascript = r"node_modules|[( ]node:|\(<anonymous>\)";
     let java = r"at (java|javax|jakarta|jdk|sun|kotlinx?|scala|reactor|io\.netty|org\.(springframework|apache|hibernate|junit|eclipse))\.";
-    let rust =
-        r"/rustc/|\.cargo[/\\]registry|[:-] <?(std|core|alloc|tokio|anyhow)::|rust_begin_unwind|[:-] (_|<unknown>)";
+    let rust = r"/rustc/|\.cargo[/\\]registry|[:-] <?(std|core|alloc|tokio|anyhow)(::|\[)|rust_begin_unwind|[:-] (_|<unknown>)";
     let go = r"^(runtime[./]|panic\(|(created by )?net/http\.)|/pkg/mod/|/go/src/(runtime|net|reflect|testing)/";
     regex(&[python, javascript, java, rust, go].join("|"))
 });
