@@ -111,7 +111,7 @@ fn a_browser_draws_the_two_themes_differently() {
         chromium(
             &desk,
             is_dark,
-            &["--window-size=1240,1020", &format!("--screenshot={}", picture.display()), "report.html"],
+            &["--window-size=1240,1010", &format!("--screenshot={}", picture.display()), "report.html"],
         );
         fs::read(picture).unwrap()
     });

@@ -65,6 +65,13 @@ fn a_recording_gives_errors_times_reads_and_gaps() {
 }
 
 #[test]
+fn recordings_in_a_folder_are_replayed() {
+    let report =
+        Desk::new().write("days/monday.jsonl", VERSION_1).write("days/tuesday.jsonl", VERSION_1).json("report days");
+    assert_eq!([&tool(&report, "greet")["calls"], &report["totals"]["calls"]], [6, 6]);
+}
+
+#[test]
 fn a_response_saved_on_windows_is_still_json() {
     let (desk, clean) = (Desk::new(), response("list_issues", 80));
     desk.write("saved/clean.json", &clean)

@@ -1,7 +1,7 @@
 //! A list of tools, and the files that hold one.
 
 use std::{
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufRead},
     path::Path,
 };
 
@@ -13,7 +13,10 @@ use toolshape::{
     measure::{Record, Recording},
 };
 
-use crate::{input::with_reader, report::without_bom};
+use crate::{
+    input::with_reader,
+    report::{read_without_bom, source::sniff},
+};
 
 pub(super) struct List {
     /// What the server or its file is called.
@@ -46,13 +49,11 @@ fn definitions(tools: &[Box<RawValue>]) -> anyhow::Result<Vec<Tool>> {
 
 pub(super) fn read(path: &Path) -> anyhow::Result<List> {
     let tools = with_reader(path, |reader| {
-        let mut start = Vec::new();
-        (&mut *reader).take(4096).read_to_end(&mut start)?;
-        if Recording::new(&*start).next().is_some_and(|first| first.is_ok()) {
-            return recorded(BufReader::new(start.as_slice().chain(reader)));
+        let (is_recording, reader) = sniff(reader)?;
+        if is_recording {
+            return recorded(reader);
         }
-        reader.read_to_end(&mut start)?;
-        saved(without_bom(&start)).map_err(|error| io::Error::other(format!("not a list of tools: {error:#}")))
+        saved(&read_without_bom(reader)?).map_err(|error| io::Error::other(format!("not a list of tools: {error:#}")))
     })?;
     Ok(List { server: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), tools })
 }

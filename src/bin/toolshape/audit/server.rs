@@ -13,7 +13,7 @@ use tokio::{
 use super::list::{List, Listing};
 use crate::{
     proxy::{child::Server, signals},
-    report::{show, without_bom},
+    report::show,
 };
 
 /// All that a server may print before its list is complete.
@@ -98,7 +98,7 @@ impl Client {
                 bail!("it exited before it answered {method}");
             }
             // Notifications have no id, and some servers log to standard output.
-            let Ok(Message { id, method, result, error }) = serde_json::from_slice(without_bom(&line)) else {
+            let Ok(Message { id, method, result, error }) = serde_json::from_slice(&line) else {
                 continue;
             };
             match (method.as_deref(), result) {

@@ -1,6 +1,6 @@
 //! Compares a report with an earlier one.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
@@ -8,8 +8,9 @@ use toolshape::Tokenizer;
 
 use super::{
     figures::{Definition, Report},
-    show, without_bom,
+    read_without_bom, show,
 };
+use crate::input::with_reader;
 
 /// The part of `--json` that is compared.
 #[derive(Deserialize)]
@@ -36,8 +37,8 @@ struct Tool {
 
 impl Baseline {
     pub(super) fn read(path: &Path, tokenizer: &Tokenizer) -> anyhow::Result<Self> {
-        let (bytes, path) = (fs::read(path), path.display());
-        let baseline: Self = serde_json::from_slice(without_bom(&bytes.context(path.to_string())?))
+        let (bytes, path) = (with_reader(path, |reader| read_without_bom(reader))?, path.display());
+        let baseline: Self = serde_json::from_slice(&bytes)
             .with_context(|| format!("{path} is not the output of `toolshape report --json`"))?;
         let (then, now) = (show::name(&baseline.tokenizer), tokenizer.name());
         ensure!(then == now, "{path} counts {then} tokens, and this report {now} tokens; make the baseline again");

@@ -83,7 +83,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     if growth.is_empty() { Ok(printed.map(|()| ExitCode::SUCCESS)?) } else { Ok(ExitCode::FAILURE) }
 }
 
-/// A file's bytes without the mark that Windows editors put first.
-pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+/// All of a file but the mark that Windows editors put first.
+pub(crate) fn read_without_bom(mut reader: impl io::Read) -> io::Result<Vec<u8>> {
+    const BOM: &[u8] = "\u{feff}".as_bytes();
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes)?;
+    bytes.drain(..if bytes.starts_with(BOM) { BOM.len() } else { 0 });
+    Ok(bytes)
 }

@@ -1,9 +1,9 @@
-//! The calls to replay: a recording, or a folder of saved responses.
+//! The calls to replay: a recording, or a folder of saved responses and recordings.
 
 use std::{
     collections::HashSet,
     fs,
-    io::{self, BufReader, Read},
+    io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -24,8 +24,8 @@ const TOOLS: usize = 10_000;
 
 pub(crate) struct Source {
     path: PathBuf,
-    /// The tool and the path of each saved response, if this is a folder.
-    files: Option<Vec<(String, PathBuf)>>,
+    /// The tool, path and size of each file, if this is a folder.
+    files: Option<Vec<(String, PathBuf, u64)>>,
     /// The size when it was opened, unless it is a pipe. A recording that is still growing is read only so far.
     bytes: Option<u64>,
 }
@@ -72,7 +72,7 @@ impl Source {
             return Ok(Self { path: path.to_owned(), files: None, bytes });
         }
         let files = saved_responses(path).with_context(|| path.display().to_string())?;
-        let bytes = files.iter().flat_map(|(_, path)| fs::metadata(path)).map(|metadata| metadata.len()).sum();
+        let bytes = files.iter().map(|(.., bytes)| bytes).sum();
         Ok(Self { path: path.to_owned(), files: Some(files), bytes: Some(bytes) })
     }
 
@@ -94,17 +94,21 @@ impl Source {
             visit(call);
             Ok(())
         };
-        let rest = match &self.files {
-            Some(files) => files.iter().try_fold(Rest::default(), |rest, (tool, path)| {
-                let bytes = fs::read(path).with_context(|| path.display().to_string())?;
-                progress.inc(bytes.len() as u64);
-                visit(Call::saved(tool, bytes)).map(|()| rest)
-            })?,
-            None => with_reader(&self.path, |reader| {
-                let reader = progress.wrap_read(reader.take(self.bytes.unwrap_or(u64::MAX)));
-                replay(Recording::new(BufReader::with_capacity(256 << 10, reader)), visit).map_err(io::Error::other)
-            })?,
+        let mut rest = Rest::default();
+        let mut read = |tool: Option<&str>, path: &Path, bytes: u64| {
+            with_reader(path, |reader| {
+                let (is_recording, mut reader) = sniff(progress.wrap_read(reader.take(bytes)))?;
+                let visited = match tool.filter(|_| !is_recording) {
+                    Some(tool) => visit(Call::saved(tool, &mut reader)?),
+                    None => replay(Recording::new(reader), &mut rest, &mut visit),
+                };
+                visited.map_err(io::Error::other)
+            })
         };
+        match &self.files {
+            Some(files) => files.iter().try_for_each(|(tool, path, bytes)| read(Some(tool), path, *bytes))?,
+            None => read(None, &self.path, self.bytes.unwrap_or(u64::MAX))?,
+        }
         if tools.is_empty() {
             bail!("{} holds no calls. {}", self.path.display(), rest.gaps().unwrap_or_default());
         }
@@ -112,11 +116,19 @@ impl Source {
     }
 }
 
+/// Whether the input is a recording, and all of it.
+pub(crate) fn sniff(mut reader: impl Read) -> io::Result<(bool, impl BufRead)> {
+    let mut start = Vec::new();
+    reader.by_ref().take(4096).read_to_end(&mut start)?;
+    let is_recording = Recording::new(&*start).next().is_some_and(|first| first.is_ok());
+    Ok((is_recording, BufReader::with_capacity(256 << 10, io::Cursor::new(start).chain(reader))))
+}
+
 fn replay(
     records: impl Iterator<Item = io::Result<Record>>,
+    rest: &mut Rest,
     mut visit: impl FnMut(Call) -> anyhow::Result<()>,
-) -> anyhow::Result<Rest> {
-    let mut rest = Rest::default();
+) -> anyhow::Result<()> {
     for (index, record) in records.enumerate() {
         let advice = if index == 0 { " (for saved responses, name their folder)" } else { "" };
         match record.map_err(|error| anyhow!("{error}{advice}"))? {
@@ -131,11 +143,11 @@ fn replay(
             _ => {}
         }
     }
-    Ok(rest)
+    Ok(())
 }
 
 /// `search.json` is one response of the tool `search`, and so is each file in `search/`. Hidden files are not.
-fn saved_responses(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
+fn saved_responses(folder: &Path) -> io::Result<Vec<(String, PathBuf, u64)>> {
     let visible = |folder: &Path| -> io::Result<Vec<PathBuf>> {
         let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
         paths.retain(|path| !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"."));
@@ -151,7 +163,11 @@ fn saved_responses(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
             let problem = format!("{} lies too deep; keep responses as TOOL.EXT or TOOL/FILE", deeper.display());
             return Err(io::Error::other(problem));
         }
-        files.extend(paths.into_iter().map(|path| (tool.to_string(), path)));
+        for path in paths {
+            // Reading it will say what is wrong with a file that has no size.
+            let bytes = fs::metadata(&path).map_or(0, |metadata| metadata.len());
+            files.push((tool.to_string(), path, bytes));
+        }
     }
     Ok(files)
 }
@@ -162,11 +178,10 @@ impl Call {
         Self { tool, arguments, result, elapsed: Some(elapsed), is_read, catalog: catalog.clone() }
     }
 
-    fn saved(tool: &str, bytes: Vec<u8>) -> Self {
-        let bytes = bytes::Bytes::from(bytes);
-        let result = ToolResult::text(bytes.slice_ref(super::without_bom(&bytes)));
+    fn saved(tool: &str, reader: impl Read) -> io::Result<Self> {
+        let result = ToolResult::text(super::read_without_bom(reader)?);
         let (tool, arguments) = (tool.to_owned(), Value::Null);
-        Self { tool, arguments, result: Some(result), elapsed: None, is_read: false, catalog: Catalog::default() }
+        Ok(Self { tool, arguments, result: Some(result), elapsed: None, is_read: false, catalog: Catalog::default() })
     }
 }
 
