@@ -2,7 +2,7 @@
 
 use crate::{
     Block, Text, Tokenizer, Tool, ToolResult,
-    json::{Document, Object},
+    json::{Document, Object, push_plainly},
 };
 
 /// `result` with all its JSON minified and nothing else changed, or `None` if that makes no difference.
@@ -29,5 +29,8 @@ pub fn definition_tokens(tool: &Tool, tokenizer: &Tokenizer) -> usize {
     let shown = ["name", "description", "inputSchema"].into_iter().fold(Object::default(), |shown, member| {
         tool.root().get(member).into_iter().fold(shown, |shown, value| shown.with(member, value.minified()))
     });
-    tokenizer.count(&shown.to_string())
+    // Clients decode a definition, so how the server escaped it makes no difference.
+    let mut plain = String::new();
+    push_plainly(&mut plain, &shown.to_string());
+    tokenizer.count(&plain)
 }

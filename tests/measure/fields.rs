@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use toolshape::{
-    Tokenizer, ToolResult,
-    measure::{FieldCost, FieldCosts, minified},
+    Tokenizer, Tool, ToolResult,
+    measure::{FieldCost, FieldCosts, definition_tokens, minified},
 };
 
 use crate::traffic::response;
@@ -51,4 +51,11 @@ fn minifying_touches_only_json() {
     let result = minified(&ToolResult::text("\u{feff}[ 1.10,\r\n \"a b\" ]\n")).unwrap();
     assert_eq!(result.texts().next(), Some(r#"[1.10,"a b"]"#));
     assert!(minified(&ToolResult::text("[ 1.10, and so on")).is_none());
+}
+
+#[test]
+fn a_definition_costs_what_the_model_sees_of_it() {
+    let tool = Tool::from_json(r#"{ "name": "a", "description": "caf\u00e9", "outputSchema": {} }"#).unwrap();
+    let seen = r#"{"name":"a","description":"café"}"#;
+    assert_eq!(definition_tokens(&tool, &Tokenizer::custom(|text: &str| text.len())), seen.len());
 }
