@@ -1,4 +1,34 @@
-#![doc = include_str!("../README.md")]
+//! Tower layers between an LLM tool's handler and its transport. Every result fits a token budget, stays valid, and
+//! loses nothing: a notice says what a page leaves out, and a cursor reaches the rest.
+//!
+//! ```
+//! use std::convert::Infallible;
+//! use serde_json::json;
+//! use toolshape::{ShapeLayer, Tokenizer, ToolCall, ToolResult};
+//! use tower::{ServiceBuilder, ServiceExt};
+//!
+//! async fn handler(_: ToolCall) -> Result<ToolResult, Infallible> {
+//!     Ok(ToolResult::json(&Vec::from_iter((0..50_000).map(|id| json!({"id": id, "state": "open"})))))
+//! }
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Infallible> {
+//! let service = ServiceBuilder::new().layer(ShapeLayer::default()).service_fn(handler);
+//! let page = service.oneshot(ToolCall::new("list_issues", json!({}))).await?;
+//! assert!(page.texts().map(|text| Tokenizer::o200k().count(text)).sum::<usize>() <= 10_000);
+//! assert!(page.notice().unwrap().contains("read_result"));
+//! # Ok(()) }
+//! ```
+//!
+//! | to | start at |
+//! | --- | --- |
+//! | shape any tower service | [`ShapeLayer`], or its parts in [`layer`] |
+//! | shape an MCP server | [`mcp`] |
+//! | set budgets, rules and names | [`Config`] |
+//! | share cursors between replicas | [`store`] |
+//! | record calls | [`measure`] |
+//! | count tokens | [`Tokenizer`] |
+//!
+//! The manual is in the repository's `docs/` folder.
 
 mod call;
 mod config;
@@ -20,4 +50,16 @@ pub use config::{Client, Config, ConfigError, Format, Names, Phrase, Rendering, 
 pub use json::{JsonPath, PathError};
 pub use layer::ShapeLayer;
 pub use text::Text;
-pub use tokens::*;
+pub use tokens::{CountTokens, Counter, Tokenizer, UnknownTokenizer};
+
+/// Runs the manual's Rust blocks as tests.
+#[cfg(all(doctest, feature = "rmcp", feature = "http"))]
+#[doc = include_str!("../docs/configuration.md")]
+#[doc = include_str!("../docs/counter.md")]
+#[doc = include_str!("../docs/errors.md")]
+#[doc = include_str!("../docs/names.md")]
+#[doc = include_str!("../docs/proxy.md")]
+#[doc = include_str!("../docs/tuning.md")]
+#[doc = include_str!("../docs/wrapping.md")]
+#[doc = include_str!("../README.md")]
+struct Manual;

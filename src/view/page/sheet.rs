@@ -84,7 +84,7 @@ impl Sheet {
                 return best;
             } else {
                 room = room.min(used.max(Size::both(sheet.pieces.len()))).scaled(margin / share);
-                margin *= margin * 0.99;
+                margin = margin.powi(2) * 0.99;
             }
             may_grow = false;
         }
