@@ -92,7 +92,7 @@ impl fmt::Debug for Counter {
 
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
     // The lossy conversion is many times slower at finding that nothing is wrong.
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// For a stream with no cut in sight: the last two pieces, whose text has been merged and let go.

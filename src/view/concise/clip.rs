@@ -1,5 +1,9 @@
 //! Shortens a long string.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use crate::{json::spelled_chars, view::graphemes::floor_spelled};
 
 /// Fewer characters say too little in any script.
@@ -28,7 +32,12 @@ pub(super) fn clip(inside: &str, bytes: usize) -> Option<(&str, usize)> {
 }
 
 fn count_chars(inside: &str) -> usize {
+    static RARE: LazyLock<[Finder; 2]> = LazyLock::new(|| [r"\\", r"\u"].map(Finder::new));
     let (mut count, mut after_escape) = (inside.chars().count(), 0);
+    // Mostly, each backslash and the letter after it are one character.
+    if RARE.iter().all(|escape| escape.find(inside.as_bytes()).is_none()) {
+        return count - memchr::memchr_iter(b'\\', inside.as_bytes()).count();
+    }
     for at in memchr::memchr_iter(b'\\', inside.as_bytes()) {
         if at >= after_escape {
             let (width, chars) = match inside.as_bytes()[at + 1..] {
@@ -49,7 +58,7 @@ mod tests {
 
     #[test]
     fn what_stays_and_what_is_counted_add_up() {
-        for piece in ["plain words ", r"\ud83d\ude00\\\n\u00e9", "漢字"] {
+        for piece in ["plain words ", r"a\n\"b ", r"\ud83d\ude00\\\n\u00e9", "漢字"] {
             let inside = piece.repeat(200);
             let (kept, left_out) = clip(&inside, 100).unwrap();
             assert!(spelled_chars(kept).count() >= FEWEST_CHARS - 1);
