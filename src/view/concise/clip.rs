@@ -58,7 +58,7 @@ mod tests {
 
     #[test]
     fn what_stays_and_what_is_counted_add_up() {
-        for piece in ["plain words ", r"a\n\"b ", r"\ud83d\ude00\\\n\u00e9", "漢字"] {
+        for piece in ["plain words ", r"a\n\tb ", r"\ud83d\ude00\\\n\u00e9", "漢字"] {
             let inside = piece.repeat(200);
             let (kept, left_out) = clip(&inside, 100).unwrap();
             assert!(spelled_chars(kept).count() >= FEWEST_CHARS - 1);
