@@ -82,8 +82,8 @@ fn room(place: Rect<f64>) -> usize {
 
 /// As many of a path's last steps as fit, and at least one.
 fn ending(path: &str, room: usize) -> &str {
-    let endings = path.match_indices('.').map(|(dot, _)| &path[dot + 1..]);
-    endings.clone().find(|ending| ending.chars().count() <= room).or(endings.last()).unwrap_or(path)
+    let mut endings = path.match_indices('.').map(|(dot, _)| &path[dot + 1..]);
+    endings.clone().find(|ending| ending.chars().count() <= room).or(endings.next_back()).unwrap_or(path)
 }
 
 fn fitted(place: Rect<f64>, lines: &[&str]) -> Vec<(f64, String)> {
