@@ -14,6 +14,9 @@ pub(crate) const NOTICE_BYTES: usize = 700;
 /// JSON that nests deeper is paged as text.
 pub(crate) const NESTING: usize = 200;
 
+/// Larger JSON gets no built-in concise view if its values are tiny.
+pub(crate) const DENSE_BYTES: usize = 16 << 20;
+
 /// A page holds at most this many blocks, however short they are.
 pub(crate) const BLOCKS_A_PAGE: usize = 1_000;
 

@@ -17,16 +17,19 @@ mod table;
 mod write;
 
 use super::{Budget, Draft, Mark, Omitted, omitted::Hidden};
-use crate::json::{Document, Kind, Node};
+use crate::{
+    json::{Document, Kind, Node},
+    limits,
+};
 
-/// `None` if it is plain that there is nothing to gain.
+/// `None` if it is plain that the view is not worth making.
 pub(super) fn concise(
     document: &Document,
     marks: &[Mark],
     budget: &Budget,
     may_clip: bool,
 ) -> Option<(Draft, Omitted)> {
-    if is_one_text(document) {
+    if is_one_text(document) || is_too_dense(document) {
         return None;
     }
     let plan = plan::Plan::new(document, marks);
@@ -34,6 +37,12 @@ pub(super) fn concise(
     let mut hidden = Hidden::default();
     plan.root.list_hidden(None, &mut hidden);
     Some((draft, omitted.with_fields(hidden)))
+}
+
+/// Whether a large document has so many values for its size that sorting them would take several times its memory.
+fn is_too_dense(document: &Document) -> bool {
+    let bytes = document.text().len();
+    bytes > limits::DENSE_BYTES && document.index_bytes() > bytes + bytes / 4
 }
 
 /// Whether the document is all but entirely one string, such as a file's content, that no rule could shorten.

@@ -86,15 +86,16 @@ impl Lines<'_> {
     }
 
     fn get(&self, line: usize) -> &str {
-        self.text[self.start(line)..self.start(line + 1)].trim_end_matches(['\r', '\n'])
+        let line = &self.text[self.start(line)..self.start(line + 1)];
+        let line = line.strip_suffix('\n').unwrap_or(line);
+        line.strip_suffix('\r').unwrap_or(line)
     }
 
     fn run(&self, first: usize, round: usize) -> Option<Run> {
         let pairs = (first + round..self.count()).map(|line| (self.get(line - round), self.get(line)));
         let least = round * (FEWEST_ROUNDS - 1);
-        // Most lines are ruled out by their ends, before any pattern runs.
-        let could_be = pairs.clone().take(least).take_while(|&(earlier, later)| end_alike(earlier, later)).count();
-        if could_be < least {
+        // Most lines are ruled out before any pattern runs, and soonest by the pair that lies furthest apart.
+        if first + least + round > self.count() || !differ_in_figures(self.get(first), self.get(first + least)) {
             return None;
         }
         let (mut alike, mut differs) = (0, false);
@@ -119,9 +120,14 @@ impl Run {
     }
 }
 
-fn end_alike(earlier: &str, later: &str) -> bool {
-    let end = |line: &str| line.as_bytes().last_chunk::<2>().copied();
-    end(earlier).is_some() && end(earlier) == end(later)
+/// Whether two lines are the same but for one stretch without letters, as a time or a counter is.
+fn differ_in_figures(earlier: &str, later: &str) -> bool {
+    let (earlier, later) = (earlier.as_bytes(), later.as_bytes());
+    let tail = earlier.iter().rev().zip(later.iter().rev()).take_while(|(a, b)| a == b).count();
+    let head = earlier.iter().zip(later).take_while(|(a, b)| a == b).count();
+    let stretch = earlier.get(head..earlier.len() - tail).unwrap_or_default();
+    // `T` joins a date to its time.
+    !earlier.is_empty() && stretch.iter().all(|byte| !byte.is_ascii_alphabetic() || *byte == b'T')
 }
 
 /// What stands before and after the line's time or counter.
