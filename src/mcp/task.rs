@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Catalog, ShapeLayer, ToolCall, store::EntryId};
+use crate::{Caller, Catalog, ShapeLayer, ToolCall, store::EntryId};
 
 /// Larger arguments are not noted, and the result then gets no advice that depends on them.
 const NOTED_BYTES: usize = 4 << 10;
@@ -16,7 +16,7 @@ const UNKNOWN_TOOL: &str = "task";
 const FORMAT: &str = "response_format";
 
 #[derive(Serialize, Deserialize)]
-struct Origin {
+pub(super) struct Origin {
     tool: String,
     arguments: Option<Map<String, Value>>,
     format: Option<Value>,
@@ -39,23 +39,29 @@ pub(super) async fn note(layer: &ShapeLayer, task: &str, sent: &ToolCall, asked:
     layer.remember(sent.caller(), key(task), serde_json::to_string(&origin).unwrap_or_default()).await;
 }
 
-/// Turns `call`, which has the caller and context of a poll, into the call behind `task`.
-pub(super) async fn recall(layer: &ShapeLayer, task: &str, mut call: ToolCall) -> ToolCall {
-    let note = layer.recall(call.caller(), key(task)).await;
-    let Some(origin) = note.and_then(|note| serde_json::from_str::<Origin>(&note).ok()) else {
-        call.rename(UNKNOWN_TOOL);
-        return call;
-    };
-    if origin.arguments.is_none() {
-        // Held to its schema, a call without its arguments would be told that they are missing.
-        let catalog: Catalog = call.catalog().into_iter().flat_map(Catalog::tools).collect();
-        catalog.get(&origin.tool).inspect(|tool| catalog.insert(tool.with("inputSchema", "{}")));
-        call = call.with_catalog(catalog);
+impl Origin {
+    pub(super) async fn recall(layer: &ShapeLayer, caller: &Caller, task: &str) -> Self {
+        let note = layer.recall(caller, key(task)).await;
+        let unknown = || Self { tool: UNKNOWN_TOOL.to_owned(), arguments: None, format: None, entry_id: None };
+        note.and_then(|note| serde_json::from_str(&note).ok()).unwrap_or_else(unknown)
     }
-    let mut arguments = origin.arguments.unwrap_or_default();
-    arguments.extend(origin.format.map(|format| (FORMAT.to_owned(), format)));
-    call.rename([layer.config().name_prefix(), &origin.tool].concat());
-    *call.arguments_mut() = arguments.into();
-    call.entry_id = origin.entry_id;
-    call
+
+    pub(super) fn shown_name(&self, layer: &ShapeLayer) -> String {
+        [layer.config().name_prefix(), &self.tool].concat()
+    }
+
+    /// Turns `call`, which has this name and the caller and context of a poll, into the call behind the task.
+    pub(super) fn restore(self, mut call: ToolCall) -> ToolCall {
+        if self.arguments.is_none() {
+            // Held to its schema, a call without its arguments would be told that they are missing.
+            let catalog: Catalog = call.catalog().into_iter().flat_map(Catalog::tools).collect();
+            catalog.get(&self.tool).inspect(|tool| catalog.insert(tool.with("inputSchema", "{}")));
+            call = call.with_catalog(catalog);
+        }
+        let mut arguments = self.arguments.unwrap_or_default();
+        arguments.extend(self.format.map(|format| (FORMAT.to_owned(), format)));
+        *call.arguments_mut() = arguments.into();
+        call.entry_id = self.entry_id;
+        call
+    }
 }

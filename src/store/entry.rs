@@ -15,7 +15,7 @@ use crate::{
 /// Starts every entry. The digit is the version of the format.
 const MAGIC: &[u8] = b"toolshape1";
 
-/// A stored result, or one view of it. It holds neither the call's arguments nor its context.
+/// A stored result, or one view of it. It never holds the call's context or credentials.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub(crate) tool: Arc<str>,

@@ -111,6 +111,15 @@ async fn blobs_secondary_ids_and_bookkeeping_are_hidden() {
 }
 
 #[tokio::test]
+async fn a_bookkeeping_name_alone_hides_nothing() {
+    let record = |n: usize| {
+        let (kind, reviewer) = (["Merge", "Comment"][n % 2], json!({"id": n, "name": n, "date": n, "approved": n > 9}));
+        json!({"id": n, "__typename": kind, "signature": format!("parse_{n}(text)"), "indices": [format!("logs-{n}")], "reviewer": reviewer})
+    };
+    assert_eq!(shown(record).await, record(3));
+}
+
+#[tokio::test]
 async fn equal_fields_with_different_meanings_both_stay() {
     let record = |n| json!({"id": n, "closed_at": format!("day {n}"), "merged_at": format!("day {n}"), "draft": false, "votes": 0});
     assert_eq!(shown(record).await, record(3));

@@ -152,7 +152,7 @@ impl Maker {
                 (0..least + mixed % (more + 1)).map(|item| items.make(n * 3 + item)).collect()
             }
             Self::Sometimes(maker, other) => {
-                if mixed % 4 == 0 {
+                if mixed.is_multiple_of(4) {
                     other.clone()
                 } else {
                     maker.make(n)

@@ -25,11 +25,13 @@ pub(crate) fn tickets(count: usize) -> Vec<Value> {
         .collect()
 }
 
+type Reply = Arc<dyn Fn(&Value) -> ToolResult + Send + Sync>;
+
 #[derive(Clone)]
 pub(crate) struct Server {
     pub(crate) layer: ShapeLayer,
     pub(crate) caller: Caller,
-    replies: HashMap<String, Arc<dyn Fn(&Value) -> ToolResult + Send + Sync>>,
+    replies: HashMap<String, Reply>,
     calls: Arc<Mutex<Vec<(String, Value)>>>,
 }
 

@@ -50,7 +50,7 @@ async fn errors_and_failures_are_told_apart() {
     assert_eq!(send(&layer, ToolCall::new("a", json!({"fail": true}))).await.unwrap_err(), "down");
     assert!(send(&layer, ToolCall::new("read_result", json!({"cursor": "x"}))).await.unwrap().is_error);
     let heard: Vec<_> = heard.lock().unwrap().iter().map(|usage| (usage.outcome, usage.is_read)).collect();
-    assert_eq!(heard, [(Outcome::Error, false), (Outcome::Failure, false), (Outcome::Error, true)]);
+    assert_eq!(heard, [(Outcome::Error, false), (Outcome::NoResult, false), (Outcome::Error, true)]);
 }
 
 #[test]

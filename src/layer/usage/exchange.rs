@@ -49,8 +49,8 @@ pub enum Outcome {
     Success,
     /// With an error result, which the model reads.
     Error,
-    /// With no result: the service itself returned an error.
-    Failure,
+    /// With the service's own error. Over MCP, that is a protocol error, a task or a request for input.
+    NoResult,
 }
 
 impl fmt::Display for Outcome {
@@ -58,7 +58,7 @@ impl fmt::Display for Outcome {
         formatter.write_str(match self {
             Self::Success => "success",
             Self::Error => "error",
-            Self::Failure => "failure",
+            Self::NoResult => "no_result",
         })
     }
 }
@@ -130,7 +130,7 @@ impl Exchange {
             tool: self.tool.clone(),
             is_listed: self.catalog.as_ref().is_some_and(|catalog| catalog.get(&self.tool).is_some()),
             is_read: self.is_read,
-            outcome: shown.map_or(Outcome::Failure, outcome),
+            outcome: shown.map_or(Outcome::NoResult, outcome),
             elapsed: self.elapsed,
             arguments: Cost::of_texts([&*self.arguments], tokenizer),
             before: if self.is_read {

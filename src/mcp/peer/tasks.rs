@@ -57,7 +57,9 @@ impl Peer {
             let find = if is_bare { result_in_reply } else { result_in_status };
             find(&message).filter(|result| result.get("content").or(result.get("structuredContent")).is_some())?;
             peer.know_tools(None, &request, &*link).await;
-            let call = task::recall(&peer.shared.layer, &key, peer.tool_call("", Value::Null, &*link)).await;
+            let origin = task::Origin::recall(&peer.shared.layer, &peer.scope.caller, &key).await;
+            let call = peer.tool_call(&origin.shown_name(&peer.shared.layer), Value::Null, &*link);
+            let call = origin.restore(call);
             // The layers may now refuse a call that has long since run.
             let (_, running) = peer.launch(call, &request, &link).await.ok()?;
             let (shaped, (member, status)) = (running.shape(&message, find).await?, status(&message)?);

@@ -42,13 +42,13 @@ impl<S: ServerHandler> Shaped<S> {
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = request.arguments.take().map_or(Value::Null, Value::Object);
         let call = self.in_context(ToolCall::new(&*request.name, arguments), context).await;
-        let format = call.arguments().get("response_format").cloned();
+        let asked = call.clone();
         let Bypass { answer, call } = match self.through_layers(call, Source::Server(request)).await {
             Ok(result) => return Ok(result.into()),
             Err(bypass) => *bypass,
         };
         if let Ok(CallToolResponse::Task(created)) = &answer {
-            self.note_task(&created.task.task_id, &call, format).await;
+            crate::mcp::task::note(&self.shape, &created.task.task_id, &call, asked.arguments()).await;
         }
         answer
     }

@@ -37,11 +37,14 @@ pub(super) fn is_role(key: &Words) -> bool {
 
 /// What a reader wants to know even about something that is only mentioned.
 fn is_telling(column: &Column<'_>) -> bool {
-    let is_prose = matches!(column.words().last(), "description" | "body" | "content");
+    let words = column.words();
+    let is_prose = matches!(words.last(), "description" | "body" | "content");
     let is_handle =
-        matches!(column.words().as_str(), "account id" | "user id" | "kind" | "version" | "path" | "code" | "symbol");
-    column.is_scalar()
-        && (column.salience() >= Salience::Substance && !is_prose || is_handle || column.words().has(&["email"]))
+        matches!(words.as_str(), "account id" | "user id" | "kind" | "version" | "path" | "code" | "symbol");
+    let is_circumstance = matches!(words.last(), "date" | "timestamp" | "city" | "country" | "role" | "vote");
+    let is_fact =
+        column.salience() >= Salience::Substance && !is_prose || is_handle || is_circumstance || words.has(&["email"]);
+    column.is_scalar() && is_fact || words.last() == "approved"
 }
 
 /// If the `objects` under `key` are references, says for each of their columns whether it is hidden.

@@ -92,9 +92,14 @@ fn is_repeat(column: &Column<'_>, siblings: &[Column<'_>]) -> bool {
 fn is_bookkeeping(column: &Column<'_>) -> bool {
     let is_colour =
         |text: &str| (3..=9).contains(&text.len()) && text.bytes().all(|byte| byte == b'#' || byte.is_ascii_hexdigit());
-    let is_code = |text: &str| text.len() >= 12 && !text.contains(' ');
+    let is_code = |text: &str| text.len() >= 12 && !text.contains([' ', '(']);
     match (column.words().as_str(), column.words().last()) {
-        ("typename" | "resource version" | "expand" | "expandable" | "managed fields" | "indices", _) => true,
+        ("resource version" | "expand" | "expandable" | "managed fields", _) => true,
+        // Where it varies, it is all that tells one kind of record from another.
+        ("typename", _) => column.constant().is_some(),
+        ("indices", _) => {
+            column.values.iter().all(|list| list.len() == 2 && list.values().all(|at| at.kind() == Kind::Number))
+        }
         ("client token" | "idempotency token" | "idempotency key", _) => column.all_text(is_code),
         (_, "etag" | "checksum" | "signature" | "nonce" | "integrity" | "fingerprint" | "md5") => {
             column.all_text(is_code)

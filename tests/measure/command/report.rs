@@ -54,8 +54,9 @@ fn a_recording_gives_errors_times_reads_and_gaps() {
     let report = desk.write("calls", format!("{VERSION_1}{{\"toolsh")).json("report calls");
     let greet = tool(&report, "greet");
     assert_eq!(
-        [&greet["calls"], &greet["errors"], &greet["reads"], &greet["micros"]["median"]].map(number),
-        [3, 2, 1, 1_830]
+        [&greet["calls"], &greet["errors"], &greet["without_result"], &greet["reads"], &greet["micros"]["median"]]
+            .map(number),
+        [3, 1, 1, 1, 1_830]
     );
     assert_eq!(number(&greet["spent"]), number(&greet["after"]["total"]) + 1);
     assert!(number(&greet["minified"]) < number(&greet["before"]["total"]));

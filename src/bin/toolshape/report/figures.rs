@@ -52,6 +52,8 @@ pub(super) struct ToolReport {
     pub(super) name: String,
     pub(super) calls: usize,
     pub(super) errors: usize,
+    /// The calls that ended in a protocol error, a task or a request for input.
+    pub(super) without_result: usize,
     pub(super) micros: Option<Summary>,
     pub(super) definition: Option<Definition>,
     pub(super) budget: usize,
@@ -96,10 +98,15 @@ impl Report {
 
     /// What the figures rest on, where that is not every call.
     pub(super) fn caveats(&self) -> Vec<String> {
-        let is_sampled = self.tools.iter().any(|tool| tool.comparison.calls + tool.errors < tool.calls);
+        let is_sampled =
+            self.tools.iter().any(|tool| tool.comparison.calls + tool.errors + tool.without_result < tool.calls);
         let (compared, calls) = (show::count(self.comparison.calls), show::counted(self.totals.calls, "call"));
         let sampled = is_sampled.then(|| format!("Fields and comparisons are estimated from {compared} of {calls}."));
-        self.gaps.clone().into_iter().chain(sampled).collect()
+        let without: usize = self.tools.iter().map(|tool| tool.without_result).sum();
+        let without = (without > 0).then(|| {
+            format!("{} ended in a protocol error, a task or a request for input.", show::counted(without, "call"))
+        });
+        self.gaps.clone().into_iter().chain(without).chain(sampled).collect()
     }
 
     pub(super) fn calls(&self) -> Sheet {

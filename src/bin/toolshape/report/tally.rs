@@ -120,7 +120,7 @@ impl Tally {
             return;
         }
         self.calls += 1;
-        self.errors += usize::from(call.result.as_ref().is_none_or(|result| result.is_error));
+        self.errors += usize::from(call.result.as_ref().is_some_and(|result| result.is_error));
         if let Some(elapsed) = call.elapsed {
             self.micros.add(three_digits(elapsed.as_micros().min(u32::MAX.into()) as usize));
         }
@@ -149,6 +149,7 @@ impl Tally {
         ToolReport {
             calls: self.calls,
             errors: self.errors,
+            without_result: self.calls - self.answered,
             micros: self.micros.summary(),
             definition,
             budget: config.max_tokens_of(&name),
