@@ -8,9 +8,14 @@ mod support;
 #[path = "../../tests/layers/tree.rs"]
 mod tree;
 
+use std::sync::LazyLock;
+
 use serde_json::{Value, json, value::RawValue};
 use support::{Server, all_data, block_on, toml};
-use toolshape::ToolResult;
+use toolshape::{Config, ToolConfig, ToolResult};
+
+static NAMES: LazyLock<Config> =
+    LazyLock::new(|| toml("[names.n]\nat = ['$..id']\nin_text = 'U1'\nfrom.map.U1 = 'Ada'"));
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [budget, choices, bytes @ ..] = bytes else { return };
@@ -19,12 +24,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // What stands before a NUL is a query, and repeating the text makes listings out of short inputs.
     let (query, text) = text.split_once('\0').unwrap_or(("", &text));
     let text = if choices & 0x40 == 0 { text.to_owned() } else { format!("[{}]", [text; 12].join(",")) };
-    let config = toml(&format!(
-        "tokenizer = '{}'\n[defaults]\nmax_tokens = {}\nrendering = '{}'\n[names.n]\nat = ['$..id']\nin_text = 'U1'\nfrom.map.U1 = 'Ada'",
-        pick(0, ["o200k", "o200k", "cl100k", "claude-estimate"]),
-        200 + usize::from(*budget),
-        pick(2, ["json", "json", "markdown", "xml"]),
-    ));
+    let tool = ToolConfig::new().max_tokens(200 + usize::from(*budget));
+    let tool = tool.rendering(pick(2, ["json", "json", "markdown", "xml"]).parse().unwrap());
+    let tokenizer = pick(0, ["o200k", "o200k", "cl100k", "claude-estimate"]).parse().unwrap();
+    let config = NAMES.clone().tokenizer(tokenizer).defaults(tool);
     let is_rendered = choices & 8 != 0;
     let mut reply = ToolResult::text(text.clone());
     reply.structured = (choices & 0x80 != 0).then(|| json!({"content": text}).to_string().into());
