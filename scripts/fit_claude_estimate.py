@@ -16,7 +16,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-import ctok  # type: ignore[import-untyped]
+import ctok
 import numpy as np
 import regex
 from numpy.typing import NDArray
