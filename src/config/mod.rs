@@ -164,6 +164,12 @@ impl Config {
         self.0.names.iter().filter(move |(_, names)| names.applies_to(tool))
     }
 
+    /// Whether no setting could change a call of `tool`, or a success that fits.
+    pub(crate) fn has_only_budget(&self, tool: &str) -> bool {
+        self.find(tool, |tool| tool.does_more_than_budget().then_some(())).is_none()
+            && self.names_for(tool).next().is_none()
+    }
+
     pub(crate) fn all_names(&self) -> impl Iterator<Item = &Names> {
         self.0.names.iter().map(|(_, names)| names)
     }

@@ -253,6 +253,31 @@ impl ToolConfig {
         }
     }
 
+    pub(super) fn does_more_than_budget(&self) -> bool {
+        // Naming every field makes whoever adds one decide.
+        let Self {
+            format,
+            rendering,
+            concise,
+            short_ids,
+            hidden,
+            max_tokens: _,
+            max_bytes: _,
+            treat_as: _,
+            hint: _,
+            error_hints: _,
+            shape: _,
+            store: _,
+            description: _,
+            annotations: _,
+        } = self;
+        let has_rules = concise.keep.is_some() || concise.hide.is_some();
+        *format == Some(Format::Concise)
+            || rendering.is_some()
+            || has_rules
+            || [short_ids, hidden].contains(&&Some(true))
+    }
+
     pub(crate) fn is_verbatim(&self) -> Option<bool> {
         self.treat_as.map(|treat_as| treat_as == TreatAs::Text)
     }

@@ -93,6 +93,16 @@ impl Document {
     }
 }
 
+/// `items` without spare room. Shrinking in place would leave a long-running store full of holes that nothing fits.
+pub(crate) fn compact<T: Clone>(mut items: Vec<T>) -> Vec<T> {
+    const COPIED_BYTES: std::ops::Range<usize> = 4 << 10..4 << 20;
+    if COPIED_BYTES.contains(&size_of_val(&*items)) {
+        return items.clone();
+    }
+    items.shrink_to_fit();
+    items
+}
+
 fn is_lone_surrogate(error: &JiterErrorType) -> bool {
     use JsonErrorType::{LoneLeadingSurrogateInHexEscape, UnexpectedEndOfHexEscape};
     matches!(error, JiterErrorType::JsonError(LoneLeadingSurrogateInHexEscape | UnexpectedEndOfHexEscape))
@@ -107,7 +117,7 @@ impl Index {
         scan.index.minified_bytes = scan.value(first, 0, 0)?;
         scan.jiter.finish()?;
         scan.index.milestones.sort_unstable();
-        scan.index.tape.shrink_to_fit();
+        scan.index.tape = compact(scan.index.tape);
         Ok(scan.index)
     }
 }

@@ -1,7 +1,11 @@
 //! All layers in one.
 
-use std::task::{Context, Poll};
+use std::{
+    sync::LazyLock,
+    task::{Context, Poll},
+};
 
+use regex::Regex;
 use tower::{BoxError, Layer, Service, ServiceBuilder};
 
 use super::{
@@ -21,13 +25,13 @@ use crate::{Caller, Catalog, Config, Tool, ToolCall, ToolResult, store::Store};
 /// use tower::{ServiceBuilder, ServiceExt};
 ///
 /// # #[tokio::main] async fn main() -> Result<(), Infallible> {
-/// let log = async |_: ToolCall| Ok::<_, Infallible>(ToolResult::text("a line of a long log\n".repeat(3_000)));
+/// let log = async |_: ToolCall| Ok::<_, Infallible>(ToolResult::text("a line of a long log\n".repeat(2_000)));
 /// let service = ServiceBuilder::new().layer(ShapeLayer::default()).service_fn(log);
 ///
 /// let first = service.clone().oneshot(ToolCall::new("log", json!({}))).await?;
 /// let cursor = &first.page().unwrap().next_cursor;
 /// let second = service.oneshot(ToolCall::new("read_result", json!({"cursor": cursor}))).await?;
-/// assert!(second.notice().unwrap().contains("3000 of 3000"));
+/// assert!(second.notice().unwrap().contains("2000 of 2000"));
 /// # Ok(()) }
 /// ```
 #[derive(Clone, Debug)]
@@ -101,6 +105,23 @@ impl ShapeLayer {
         self.pagination.library.recall(caller, &[key]).await.ok()?.pop()?
     }
 
+    /// The size up to which a success needs nothing from the layers, if the call, spelled as `json`, needs nothing
+    /// either. An adapter may then send the call on first, and run the layers only for a result that might.
+    pub(crate) fn untouched_up_to(&self, tool: &str, json: &str) -> Option<usize> {
+        static FOR_US: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"response_format|(?:chars|items) #|(?i-u:id~)|\\u00[2-7]").expect("valid"));
+        let config = &self.config;
+        let is_plain = !self.usage.has_listeners()
+            && config.name_prefix().is_empty()
+            && !tool.starts_with(config.read_tool_name())
+            && config.has_only_budget(tool)
+            && !FOR_US.is_match(json);
+        let (tokens, tokenizer) = (config.max_tokens_of(tool), config.active_tokenizer());
+        // An estimate may take a byte for more than a token.
+        let sizes = [tokens, tokens / 4].into_iter().filter(|bytes| is_plain && tokenizer.surely_fits(*bytes, tokens));
+        sizes.map(|bytes| bytes.min(config.max_bytes_of(tool))).next()
+    }
+
     /// One of the server's tools as the model should see it, or `None` if it is hidden.
     pub(crate) fn advertise_one(&self, tool: Tool) -> Option<Tool> {
         // Format widens the output schema just as Budget and Enrich would.
@@ -159,5 +180,27 @@ impl<S: ToolService> Service<ToolCall> for Shape<S> {
 
     fn call(&mut self, call: ToolCall) -> Self::Future {
         self.stack.call(if call.catalog().is_some() { call } else { call.with_catalog(self.catalog.clone()) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_call_that_needs_nothing_may_skip_the_layers() {
+        let limit = |toml, tool, json| ShapeLayer::new(Config::from_toml(toml).unwrap()).untouched_up_to(tool, json);
+        assert_eq!(limit("[tools.other]\nformat = 'concise'", "get", r#"{"q":"é\n"}"#), Some(10_000));
+        assert_eq!(limit("client = 'vscode'", "get", "{}"), Some(8_000));
+        for json in ["response_format", r"response\u005fformat", "…[+9 chars #123456]", "ID~0123456789"] {
+            assert_eq!(limit("", "get", json), None, "{json}");
+        }
+        let names = "[names.n]\nin_text = 'U'\nfrom.map.U = 'u'";
+        for toml in
+            ["prefix = 'x'", "read_tool = 'get'", "tools.'g*'.hidden = true", "defaults.concise.hide = ['$.a']", names]
+        {
+            assert_eq!(limit(toml, "get", "{}"), None, "{toml}");
+        }
+        assert_eq!(ShapeLayer::default().usage(|usage| usage.observe(|_: &_| {})).untouched_up_to("get", "{}"), None);
     }
 }

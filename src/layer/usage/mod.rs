@@ -99,9 +99,19 @@ impl UsageLayer {
         self.observe(metrics::Series::default())
     }
 
+    pub(super) fn has_listeners(&self) -> bool {
+        self.0.counts() || !self.0.taps.is_empty()
+    }
+
     pub(crate) fn tap(mut self, tap: Arc<dyn Tap>) -> Self {
         Arc::make_mut(&mut self.0).taps.push(tap);
         self
+    }
+}
+
+impl Listeners {
+    fn counts(&self) -> bool {
+        !self.observers.is_empty() || tracing::enabled!(target: TARGET, Level::INFO)
     }
 }
 
@@ -136,7 +146,7 @@ impl<S: ToolService> Service<ToolCall> for Usage<S> {
     }
 
     fn call(&mut self, call: ToolCall) -> Self::Future {
-        let counts = !self.listeners.observers.is_empty() || tracing::enabled!(target: TARGET, Level::INFO);
+        let counts = self.listeners.counts();
         if !counts && self.listeners.taps.is_empty() {
             return self.inner.call(call).boxed();
         }

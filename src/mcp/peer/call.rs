@@ -92,6 +92,24 @@ impl Peer {
             return Step::Answer(message::failure(Some(id), INVALID_PARAMS, &reason));
         }
         self.know_tools(Some(&name), request, &**link).await;
+        let Some(limit) = self.shared.layer.untouched_up_to(&name, request.root().raw()) else {
+            return Box::pin(self.through_layers(id, request, link)).await;
+        };
+        // Most calls and their results need nothing, so the layers are not even built until a reply might.
+        let (peer, id, request, link) = (self.clone(), id.clone(), request.clone(), link.clone());
+        Step::watched(Finish::new(async move |reply| {
+            if reply.bytes() <= limit && is_plain_success(&reply) {
+                return None;
+            }
+            match Box::pin(peer.through_layers(&id, &request, &link)).await {
+                Step::Forward { finish, .. } => finish?.run(reply).await,
+                Step::Answer(_) => None,
+            }
+        }))
+    }
+
+    async fn through_layers(self: &Arc<Self>, id: &Id, request: &Message, link: &Arc<dyn Link>) -> Step {
+        let name = request.param("name").and_then(Node::as_str).unwrap_or_default();
         let asked = self.tool_call(&name, request.param("arguments").map(Node::to_value).unwrap_or_default(), &**link);
         let (sent, running) = match self.launch(asked.clone(), request, link).await {
             Ok(launched) => launched,
@@ -147,6 +165,16 @@ impl Peer {
         });
         message::success(id, result::write(answer, modern.as_ref().map(Message::root)))
     }
+}
+
+/// Whether the reply is neither an error nor a task.
+fn is_plain_success(reply: &Message) -> bool {
+    let is_plain = |(key, value): (Node<'_>, Node<'_>)| match key.unquoted() {
+        "isError" => value.raw() == "false",
+        "resultType" => value.is_text("complete"),
+        key => matches!(key, "content" | "structuredContent" | "_meta"),
+    };
+    reply.get("result").is_some_and(|result| result.members().all(is_plain))
 }
 
 /// A complaint about a known tool's arguments, as a result: a client need not show the model a protocol error.
