@@ -21,7 +21,8 @@ pub(super) fn read(
     let text = fs::read_to_string(path).map_err(|error| failure(error.to_string()))?;
     let text = text.trim_start_matches('\u{feff}');
     let (id, name) = (id.unwrap_or("id"), name.unwrap_or("name"));
-    let is_json = text.trim_start().starts_with(['[', '{']);
+    let has_extension = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let is_json = has_extension || text.trim_start().starts_with(['[', '{']);
     let table = if is_json { from_json(text, records, id, name) } else { from_csv(text, id, name) }.map_err(failure)?;
     if table.is_empty() { Err(failure(format!("no record has both `{id}` and `{name}`"))) } else { Ok(table) }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     Tool,
-    json::{Kind, Node, Object, quoted},
+    json::{Document, Kind, Node, Object, quoted},
     view::envelope,
 };
 
@@ -31,11 +31,7 @@ pub(super) fn with_envelope(tool: Tool) -> Tool {
     let Some(original) = tool.root().get("outputSchema").filter(|schema| schema.kind() == Kind::Object) else {
         return tool;
     };
-    if original
-        .get("anyOf")
-        .and_then(|choices| choices.values().last())
-        .is_some_and(|last| last.raw() == envelope::SCHEMA)
-    {
+    if original.get("anyOf").and_then(|choices| choices.values().last()).is_some_and(is_envelope) {
         return tool;
     }
     let id = original.get("$id").and_then(Node::as_str).unwrap_or_default();
@@ -52,6 +48,10 @@ pub(super) fn with_envelope(tool: Tool) -> Tool {
         root = root.with("type", r#""object""#);
     }
     tool.with("outputSchema", root.with("anyOf", format!("[{moved},{}]", envelope::SCHEMA)))
+}
+
+fn is_envelope(schema: Node<'_>) -> bool {
+    Document::parse(envelope::SCHEMA).is_some_and(|ours| ours.root().same_value(schema))
 }
 
 /// One keyword's value, with pointers from the old root made to start at the first choice.
