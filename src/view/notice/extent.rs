@@ -41,7 +41,11 @@ impl Extent {
             };
             let is_whole = start == 0 && end.offset == part.text.len();
             for text in [&mut extent.full, &mut extent.brief] {
-                *text = if is_whole { lead.clone() } else { format!("{lead} (of part {last}, {text})") };
+                *text = match (is_whole, first == last) {
+                    (true, _) => lead.clone(),
+                    (false, true) => format!("{lead}: {text}"),
+                    (false, false) => format!("{lead} (of part {last}, {text})"),
+                };
             }
         }
         extent
