@@ -3,9 +3,9 @@
 #![no_main]
 
 #[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../tests/layers/support.rs"]
+#[path = "../../../tests/layers/support.rs"]
 mod support;
-#[path = "../../tests/layers/tree.rs"]
+#[path = "../../../tests/layers/tree.rs"]
 mod tree;
 
 use std::sync::LazyLock;
