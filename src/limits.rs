@@ -17,6 +17,10 @@ pub(crate) const NESTING: usize = 200;
 /// Larger JSON gets no built-in concise view if its values are tiny.
 pub(crate) const DENSE_BYTES: usize = 16 << 20;
 
+/// Indexes and concise views are written into a buffer of up to this size that each thread keeps, and then copied.
+/// Shrinking a buffer of their own instead would leave a full store riddled with holes that nothing fits.
+pub(crate) const SCRATCH_BYTES: usize = 2 << 20;
+
 /// A page holds at most this many blocks, however short they are.
 pub(crate) const BLOCKS_A_PAGE: usize = 1_000;
 

@@ -1,5 +1,7 @@
 //! Indexes JSON text in one pass of `jiter`.
 
+use std::cell::Cell;
+
 use jiter::{Jiter, JiterErrorType, JiterResult, JsonErrorType, Peek};
 
 use super::{Node, string::without_lone_surrogates};
@@ -7,6 +9,10 @@ use crate::{Text, limits};
 
 /// Every this many children, a container gets a [`Milestone`].
 pub(super) const STRIDE: usize = 64;
+
+thread_local! {
+    static TAPE: Cell<Vec<u32>> = Cell::default();
+}
 
 /// Valid JSON text and the positions of its values.
 #[derive(Debug)]
@@ -93,16 +99,6 @@ impl Document {
     }
 }
 
-/// `items` without spare room. Shrinking in place would leave a long-running store full of holes that nothing fits.
-pub(crate) fn compact<T: Clone>(mut items: Vec<T>) -> Vec<T> {
-    const COPIED_BYTES: std::ops::Range<usize> = 4 << 10..4 << 20;
-    if COPIED_BYTES.contains(&size_of_val(&*items)) {
-        return items.clone();
-    }
-    items.shrink_to_fit();
-    items
-}
-
 fn is_lone_surrogate(error: &JiterErrorType) -> bool {
     use JsonErrorType::{LoneLeadingSurrogateInHexEscape, UnexpectedEndOfHexEscape};
     matches!(error, JiterErrorType::JsonError(LoneLeadingSurrogateInHexEscape | UnexpectedEndOfHexEscape))
@@ -111,13 +107,20 @@ fn is_lone_surrogate(error: &JiterErrorType) -> bool {
 impl Index {
     fn build(text: &[u8]) -> JiterResult<Self> {
         // Most documents have a slot for every five to ten bytes. Room that is never written costs nothing.
-        let index = Self { tape: Vec::with_capacity(text.len() / 4), ..Self::default() };
+        let mut tape = TAPE.take();
+        tape.clear();
+        tape.reserve(text.len() / 4);
+        let index = Self { tape, ..Self::default() };
         let mut scan = Scan { jiter: Jiter::new(text), text, origin: 0, index };
         let first = scan.jiter.peek()?;
         scan.index.minified_bytes = scan.value(first, 0, 0)?;
         scan.jiter.finish()?;
         scan.index.milestones.sort_unstable();
-        scan.index.tape = compact(scan.index.tape);
+        if scan.index.tape.capacity() * size_of::<u32>() <= limits::SCRATCH_BYTES {
+            let exact = scan.index.tape.clone();
+            TAPE.set(std::mem::replace(&mut scan.index.tape, exact));
+        }
+        scan.index.tape.shrink_to_fit();
         Ok(scan.index)
     }
 }

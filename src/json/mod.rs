@@ -9,7 +9,7 @@ mod object;
 mod path;
 mod string;
 
-pub(crate) use document::{Document, compact};
+pub(crate) use document::Document;
 pub(crate) use node::{Entry, Kind, Node};
 pub(crate) use object::Object;
 pub use path::{JsonPath, PathError};

@@ -5,10 +5,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::{Budget, Draft, Mark, lines::Lines, page::Sides};
-use crate::{
-    Block, Text,
-    json::{Document, compact},
-};
+use crate::{Block, Text, json::Document};
 
 /// Where in the result a part came from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,8 +55,9 @@ impl Part {
     }
 
     /// As [`detect`](Self::detect), with marks.
-    pub(crate) fn json(draft: Draft, slot: Slot) -> Self {
-        Self { marks: draft.marks.into(), ..Self::detect(compact(draft.text.into_bytes()), slot) }
+    pub(crate) fn json(mut draft: Draft, slot: Slot) -> Self {
+        draft.text.shrink_to_fit();
+        Self { marks: draft.marks.into(), ..Self::detect(draft.text, slot) }
     }
 
     /// This part as JSON if its text is JSON, even if it is a file.

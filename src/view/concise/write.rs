@@ -11,11 +11,16 @@ use super::{
 };
 use crate::{
     json::{Kind, Node, push_plainly},
+    limits,
     view::{Budget, Draft, Mark, Marker, Omitted, Role, Size, draft::role_at},
 };
 
 /// A list is capped only if that saves more than this many items.
 const LEAST_CAPPED: usize = 5;
+
+thread_local! {
+    static TEXT: std::cell::Cell<String> = std::cell::Cell::default();
+}
 
 pub(super) fn write(
     root: Node<'_>,
@@ -24,10 +29,10 @@ pub(super) fn write(
     budget: &Budget,
     may_clip: bool,
 ) -> (Draft, Omitted) {
-    let (out, omitted) = (
-        Draft::from(String::with_capacity(root.span().len() / 2)),
-        Omitted { blanks: plan.has_blanks, ..Omitted::default() },
-    );
+    let mut text = TEXT.take();
+    text.clear();
+    text.reserve(root.span().len() / 2);
+    let (out, omitted) = (Draft::from(text), Omitted { blanks: plan.has_blanks, ..Omitted::default() });
     let mut writer = Writer {
         sorter: &plan.sorter,
         marks,
@@ -40,6 +45,10 @@ pub(super) fn write(
         shows_common: false,
     };
     writer.value(root, &plan.root);
+    if writer.out.text.capacity() <= limits::SCRATCH_BYTES {
+        let exact = writer.out.text.clone();
+        TEXT.set(std::mem::replace(&mut writer.out.text, exact));
+    }
     (writer.out, writer.omitted)
 }
 
