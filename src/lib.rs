@@ -39,6 +39,7 @@ pub mod mcp;
 pub mod measure;
 mod name_cache;
 mod nearest;
+mod offload;
 pub mod store;
 mod template;
 mod text;

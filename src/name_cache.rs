@@ -1,13 +1,9 @@
 //! Remembers looked-up names for each caller, and lets only one lookup of each be in flight.
 
-use std::{
-    collections::HashMap,
-    num::NonZeroUsize,
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, num::NonZeroUsize, sync::Arc, time::Duration};
 
 use lru::LruCache;
+use parking_lot::Mutex;
 use tokio::{
     sync::{Mutex as AsyncMutex, OwnedMutexGuard},
     time::Instant,
@@ -49,14 +45,11 @@ pub(crate) struct Awaited<V>(Arc<Slot<V>>);
 
 impl<V: Clone> Cache<V> {
     fn new(capacity: usize) -> Self {
-        let mut slots = LruCache::unbounded();
-        // Unlike `new`, this allocates nothing up front.
-        slots.resize(NonZeroUsize::new(capacity).unwrap_or(NonZeroUsize::MIN));
-        Self(Mutex::new(slots))
+        Self(Mutex::new(LruCache::sparse(NonZeroUsize::new(capacity).unwrap_or(NonZeroUsize::MIN))))
     }
 
     pub(crate) fn claim(&self, caller: &Caller, key: &str) -> Claim<V> {
-        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slots = self.0.lock();
         // Anonymous callers cannot be told apart, so they share nothing.
         let slot = match caller.id() {
             Some(_) => slots.get_or_insert((caller.clone(), key.to_owned()), Arc::default).clone(),
@@ -69,7 +62,7 @@ impl<V: Clone> Cache<V> {
     }
 
     fn purge(&self, caller: &Caller) {
-        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slots = self.0.lock();
         let keys: Vec<_> = slots.iter().map(|(key, _)| key).filter(|key| key.0 == *caller).cloned().collect();
         keys.iter().for_each(|key| drop(slots.pop(key)));
     }

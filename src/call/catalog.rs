@@ -1,9 +1,8 @@
 //! The tools that a server has listed.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, PoisonError, RwLock, RwLockReadGuard},
-};
+use std::{collections::BTreeMap, sync::Arc};
+
+use parking_lot::RwLock;
 
 use super::Tool;
 
@@ -14,26 +13,22 @@ pub struct Catalog(Arc<RwLock<BTreeMap<String, Tool>>>);
 impl Catalog {
     /// Adds a tool, or replaces the one of that name.
     pub fn insert(&self, tool: Tool) {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(tool.name().to_owned(), tool);
+        self.0.write().insert(tool.name().to_owned(), tool);
     }
 
     /// Forgets the tools for which `keep` is false, such as those that a new list no longer has.
     pub fn retain(&self, mut keep: impl FnMut(&Tool) -> bool) {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).retain(|_, tool| keep(tool));
+        self.0.write().retain(|_, tool| keep(tool));
     }
 
     /// The tool of that name.
     pub fn get(&self, name: &str) -> Option<Tool> {
-        self.read().get(name).cloned()
+        self.0.read().get(name).cloned()
     }
 
     /// All tools, by name.
     pub fn tools(&self) -> Vec<Tool> {
-        self.read().values().cloned().collect()
-    }
-
-    fn read(&self) -> RwLockReadGuard<'_, BTreeMap<String, Tool>> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
+        self.0.read().values().cloned().collect()
     }
 }
 

@@ -6,7 +6,6 @@ use http::Extensions;
 use serde_json::Value;
 
 use super::{Catalog, Tool};
-use crate::store::EntryId;
 
 /// Whom cursors and cached names belong to, such as a user id or a digest of credentials.
 ///
@@ -37,8 +36,6 @@ pub struct ToolCall {
     lookup: bool,
     /// An outer layer will render the result, so inner ones only add to its plan.
     pub(crate) planned: bool,
-    /// Where to store the result. Each poll of a finished task names the same place, and so gets the same cursor.
-    pub(crate) entry_id: Option<EntryId>,
     /// The transport passes structured content through `serde_json::Value`, which changes its spelling and size.
     pub(crate) is_respelled: bool,
 }
@@ -54,7 +51,6 @@ impl ToolCall {
             extensions: Arc::default(),
             lookup: false,
             planned: false,
-            entry_id: None,
             is_respelled: false,
         }
     }

@@ -19,6 +19,8 @@ pub use names::{Names, Resolver};
 use pattern::ToolPattern;
 pub(crate) use plan::Plan;
 pub use store::StoreConfig;
+#[cfg(feature = "redis")]
+pub(crate) use store::redis_client;
 pub use tool::{Format, Rendering, ToolConfig};
 pub use wording::Phrase;
 pub(crate) use wording::Wording;
@@ -164,12 +166,6 @@ impl Config {
         self.0.names.iter().filter(move |(_, names)| names.applies_to(tool))
     }
 
-    /// Whether no setting could change a call of `tool`, or a success that fits.
-    pub(crate) fn has_only_budget(&self, tool: &str) -> bool {
-        self.find(tool, |tool| tool.does_more_than_budget().then_some(())).is_none()
-            && self.names_for(tool).next().is_none()
-    }
-
     pub(crate) fn all_names(&self) -> impl Iterator<Item = &Names> {
         self.0.names.iter().map(|(_, names)| names)
     }
@@ -192,9 +188,24 @@ impl Config {
         &self.0.prefix
     }
 
+    /// The server's own name for the tool that the model calls so. A name without the prefix stays as it is, so that the
+    /// server can say what it makes of it.
+    pub(crate) fn own_name<'a>(&self, shown: &'a str) -> &'a str {
+        shown.strip_prefix(&self.0.prefix).unwrap_or(shown)
+    }
+
+    /// Whether `tool` may be `read_result`, which gets a number if the server has a tool of that name.
+    pub(crate) fn may_be_read_tool(&self, tool: &str) -> bool {
+        tool.starts_with(self.read_tool_name())
+    }
+
     /// The name under which the model knows a tool, or `None` if it is hidden.
     pub(crate) fn shown_name(&self, tool: &str) -> Option<String> {
-        (self.find(tool, |tool| tool.hidden) != Some(true)).then(|| format!("{}{tool}", self.0.prefix))
+        (!self.hides(tool)).then(|| format!("{}{tool}", self.0.prefix))
+    }
+
+    pub(crate) fn hides(&self, tool: &str) -> bool {
+        self.find(tool, |tool| tool.hidden) == Some(true)
     }
 
     pub(crate) fn phrases(&self) -> &Wording {

@@ -44,6 +44,25 @@ impl fmt::Debug for StoreConfig {
 
 fn redis_url<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     let url = String::deserialize(deserializer)?;
-    crate::store::check_redis_url(&url).map_err(serde::de::Error::custom)?;
+    redis_client(&url).map_err(serde::de::Error::custom)?;
     Ok(Some(url))
+}
+
+/// The error never quotes the URL, which may hold a password.
+#[cfg(feature = "redis")]
+pub(crate) fn redis_client(url: &str) -> Result<redis::Client, &'static str> {
+    if url.ends_with("#insecure") {
+        return Err(
+            "the Redis URL must not turn off certificate checks; name your authority's certificate in SSL_CERT_FILE",
+        );
+    }
+    redis::Client::open(url).map_err(|_| {
+        "the Redis URL must look like redis://[user:password@]host[:port][/database], with rediss:// for TLS and \
+         punctuation in the password percent-encoded"
+    })
+}
+
+#[cfg(not(feature = "redis"))]
+fn redis_client(_url: &str) -> Result<(), &'static str> {
+    Err("this build has no Redis; turn on toolshape's `redis` feature")
 }

@@ -23,6 +23,11 @@ pub enum Format {
     Detailed,
 }
 
+impl Format {
+    /// The argument with which the model asks for one.
+    pub(crate) const ARGUMENT: &str = "response_format";
+}
+
 /// The syntax in which JSON is shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -251,31 +256,6 @@ impl ToolConfig {
             annotations: self.annotations.or(other.annotations),
             hidden: self.hidden.or(other.hidden),
         }
-    }
-
-    pub(super) fn does_more_than_budget(&self) -> bool {
-        // Naming every field makes whoever adds one decide.
-        let Self {
-            format,
-            rendering,
-            concise,
-            short_ids,
-            hidden,
-            max_tokens: _,
-            max_bytes: _,
-            treat_as: _,
-            hint: _,
-            error_hints: _,
-            shape: _,
-            store: _,
-            description: _,
-            annotations: _,
-        } = self;
-        let has_rules = concise.keep.is_some() || concise.hide.is_some();
-        *format == Some(Format::Concise)
-            || rendering.is_some()
-            || has_rules
-            || [short_ids, hidden].contains(&&Some(true))
     }
 
     pub(crate) fn is_verbatim(&self) -> Option<bool> {

@@ -171,6 +171,14 @@ impl<'a> Node<'a> {
         self.first == b'"' && may_be && string::unescaped(self.raw()) == text
     }
 
+    /// Whether `test` holds for any string or key in this value.
+    pub(crate) fn has_string(self, test: &impl Fn(&str) -> bool) -> bool {
+        self.as_str().is_some_and(|text| test(&text))
+            || self
+                .entries()
+                .any(|entry| entry.key.is_some_and(|key| key.has_string(test)) || entry.value.has_string(test))
+    }
+
     fn milestones(self) -> &'a [Milestone] {
         let all = &self.document.index.milestones;
         let own = &all[all.partition_point(|milestone| milestone.container < self.slot)..];

@@ -1,9 +1,9 @@
 //! JSON strings and their escapes.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
 
 use jiter::Jiter;
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 
 /// `text` as a JSON string.
 pub(crate) fn quoted(text: &str) -> String {
@@ -69,10 +69,8 @@ pub(crate) fn push_plainly(out: &mut String, mut spelled: &str) {
 
 /// Replaces each escaped lone surrogate with `\ufffd`, which is as long.
 pub(super) fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").expect("valid")
-    });
-    ESCAPE.replace_all(json, |escape: &Captures| escape.get(1).map_or(&escape[0], |_| r"\ufffd").to_owned())
+    regex!(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
+        .replace_all(json, |escape: &Captures| escape.get(1).map_or(&escape[0], |_| r"\ufffd").to_owned())
 }
 
 /// The JSONPath segment that selects the member `name`.

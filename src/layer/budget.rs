@@ -4,7 +4,7 @@ use std::task::{Context, Poll};
 
 use tower::{Layer, Service};
 
-use super::{ResponseFuture, ToolService, schema, stage};
+use super::{ResponseFuture, ToolService, stage};
 use crate::{Config, Tool, ToolCall, ToolResult};
 
 /// Cuts a result that exceeds its tool's budget, and says so in a notice.
@@ -42,7 +42,7 @@ impl BudgetLayer {
 
     /// Widens the tool's `outputSchema`, if it has one, to allow a page.
     pub fn advertise(&self, tool: Tool) -> Tool {
-        if stage::is_shaped(&self.config, tool.name(), Some(&tool)) { schema::with_envelope(tool) } else { tool }
+        stage::advertise(&self.config, tool)
     }
 }
 

@@ -4,7 +4,7 @@ use std::task::{Context, Poll};
 
 use tower::{Layer, Service};
 
-use super::{ResponseFuture, ToolService, schema, stage};
+use super::{ResponseFuture, ToolService, stage};
 use crate::{Config, Tool, ToolCall, ToolResult};
 
 /// Writes names beside the ids that the configuration's [`Names`](crate::Names) describe.
@@ -41,7 +41,7 @@ impl EnrichLayer {
 
     /// Widens the tool's `outputSchema`, if it has one, to allow a page.
     pub fn advertise(&self, tool: Tool) -> Tool {
-        if stage::is_shaped(&self.config, tool.name(), Some(&tool)) { schema::with_envelope(tool) } else { tool }
+        stage::advertise(&self.config, tool)
     }
 }
 

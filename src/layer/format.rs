@@ -7,7 +7,7 @@ use tower::{Layer, Service};
 use super::{ResponseFuture, ToolService, schema, stage};
 use crate::{Config, Tool, ToolCall, ToolResult};
 
-pub(super) const ARGUMENT: &str = "response_format";
+const ARGUMENT: &str = crate::Format::ARGUMENT;
 pub(super) const SCHEMA: &str =
     r#"{"type":"string","enum":["concise","detailed"],"description":"detailed gives every field"}"#;
 

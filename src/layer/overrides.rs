@@ -79,12 +79,11 @@ impl<S: ToolService> Service<ToolCall> for Override<S> {
     }
 
     fn call(&mut self, mut call: ToolCall) -> Self::Future {
-        let prefix = self.config.name_prefix();
-        // A name without the prefix goes on as it is, so that the server can say what it makes of it.
-        if let Some(name) = call.name().strip_prefix(prefix).filter(|_| !prefix.is_empty()) {
+        let name = self.config.own_name(call.name());
+        if name != call.name() {
             call.rename(name.to_owned());
         }
-        if self.config.find(call.name(), |tool| tool.hidden) == Some(true) {
+        if self.config.hides(call.name()) {
             // Dropping the instance that was polled gives back whatever it reserved.
             drop(stage::take_ready(&mut self.inner));
             let refusal = ToolResult::error(format!("There is no tool {}.", quote(call.name(), 128)));
@@ -92,4 +91,9 @@ impl<S: ToolService> Service<ToolCall> for Override<S> {
         }
         self.inner.call(call).boxed()
     }
+}
+
+/// Whether a call of `tool` is renamed or refused.
+pub(super) fn steps_in(config: &Config, tool: &str) -> bool {
+    config.own_name(tool) != tool || config.hides(tool)
 }

@@ -1,18 +1,16 @@
 //! All layers in one.
 
-use std::{
-    sync::LazyLock,
-    task::{Context, Poll},
-};
+use std::task::{Context, Poll};
 
-use regex::Regex;
 use tower::{BoxError, Layer, Service, ServiceBuilder};
 
 use super::{
     Authorize, Budget, BudgetLayer, Enrich, EnrichLayer, ErrorHint, ErrorHintLayer, Format, FormatLayer, Override,
-    OverrideLayer, Pagination, PaginationLayer, ToolService, Usage, UsageLayer,
+    OverrideLayer, Pagination, PaginationLayer, ToolService, Usage, UsageLayer, overrides,
 };
-use crate::{Caller, Catalog, Config, Tool, ToolCall, ToolResult, store::Store};
+use crate::{
+    Caller, Catalog, Config, Tool, ToolCall, ToolResult, config::Plan, json::Node, store::Store, view::Recipe,
+};
 
 /// Makes every result of a service fit its budget, with nothing lost. It is [the other layers](super), stacked.
 ///
@@ -105,21 +103,16 @@ impl ShapeLayer {
         self.pagination.library.recall(caller, &[key]).await.ok()?.pop()?
     }
 
-    /// The size up to which a success needs nothing from the layers, if the call, spelled as `json`, needs nothing
+    /// The size up to which a success needs nothing from the layers, if a call with these `arguments` needs nothing
     /// either. An adapter may then send the call on first, and run the layers only for a result that might.
-    pub(crate) fn untouched_up_to(&self, tool: &str, json: &str) -> Option<usize> {
-        static FOR_US: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"response_format|(?:chars|items) #|(?i-u:id~)|\\u00[2-7]").expect("valid"));
-        let config = &self.config;
-        let is_plain = !self.usage.has_listeners()
-            && config.name_prefix().is_empty()
-            && !tool.starts_with(config.read_tool_name())
-            && config.has_only_budget(tool)
-            && !FOR_US.is_match(json);
-        let (tokens, tokenizer) = (config.max_tokens_of(tool), config.active_tokenizer());
-        // An estimate may take a byte for more than a token.
-        let sizes = [tokens, tokens / 4].into_iter().filter(|bytes| is_plain && tokenizer.surely_fits(*bytes, tokens));
-        sizes.map(|bytes| bytes.min(config.max_bytes_of(tool))).next()
+    pub(crate) fn untouched_up_to(&self, tool: &str, arguments: Option<Node<'_>>) -> Option<usize> {
+        let recipe = Recipe::new(tool.into(), Plan::whole(&self.config), false);
+        let has_work = self.usage.has_listeners()
+            || overrides::steps_in(&self.config, tool)
+            || self.pagination.may_step_in(tool, arguments)
+            || arguments.is_some_and(|arguments| arguments.get(crate::Format::ARGUMENT).is_some())
+            || recipe.has_work();
+        (!has_work).then(|| recipe.budget.sure_bytes())
     }
 
     /// One of the server's tools as the model should see it, or `None` if it is hidden.
@@ -186,21 +179,25 @@ impl<S: ToolService> Service<ToolCall> for Shape<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::json::Document;
 
     #[test]
     fn only_a_call_that_needs_nothing_may_skip_the_layers() {
-        let limit = |toml, tool, json| ShapeLayer::new(Config::from_toml(toml).unwrap()).untouched_up_to(tool, json);
-        assert_eq!(limit("[tools.other]\nformat = 'concise'", "get", r#"{"q":"é\n"}"#), Some(10_000));
-        assert_eq!(limit("client = 'vscode'", "get", "{}"), Some(8_000));
-        for json in ["response_format", r"response\u005fformat", "…[+9 chars #123456]", "ID~0123456789"] {
-            assert_eq!(limit("", "get", json), None, "{json}");
+        let limit = |layer: ShapeLayer, json| layer.untouched_up_to("get", Some(Document::parse(json)?.root()));
+        let with = |toml| ShapeLayer::new(Config::from_toml(toml).unwrap());
+        assert_eq!(limit(with("[tools.other]\nformat = 'concise'"), r#"{"q":"é\n #1 id~0123456789"}"#), Some(10_000));
+        assert_eq!(limit(with("client = 'vscode'"), "{}"), Some(8_000));
+        for json in
+            [r#"{"response\u005fformat":""}"#, r#"{"a":["…[+9 chars \u0023123456]"]}"#, r#"{"ID~0123456789":1}"#]
+        {
+            assert_eq!(limit(with("tools.other.short_ids = true"), json), None, "{json}");
         }
         let names = "[names.n]\nin_text = 'U'\nfrom.map.U = 'u'";
         for toml in
-            ["prefix = 'x'", "read_tool = 'get'", "tools.'g*'.hidden = true", "defaults.concise.hide = ['$.a']", names]
+            ["prefix = 'g'", "read_tool = 'get'", "tools.'g*'.hidden = true", "defaults.concise.hide = ['$.a']", names]
         {
-            assert_eq!(limit(toml, "get", "{}"), None, "{toml}");
+            assert_eq!(limit(with(toml), "{}"), None, "{toml}");
         }
-        assert_eq!(ShapeLayer::default().usage(|usage| usage.observe(|_: &_| {})).untouched_up_to("get", "{}"), None);
+        assert_eq!(limit(with("").usage(|usage| usage.observe(|_: &_| {})), "{}"), None);
     }
 }

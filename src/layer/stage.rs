@@ -5,7 +5,7 @@ use std::mem;
 use futures_util::{FutureExt, TryFutureExt, future::BoxFuture};
 use tower::Service;
 
-use super::{deliver::Delivery, pagination::Library};
+use super::{deliver::Delivery, pagination::Library, schema};
 use crate::{Config, Tool, ToolCall, ToolResult, config::Plan};
 
 /// A service that the layers can wrap. It is implemented for every tower service that fits.
@@ -27,6 +27,11 @@ pub type ResponseFuture<E> = BoxFuture<'static, Result<ToolResult, E>>;
 /// Whether the layers may touch a tool. A widget needs its data whole.
 pub(super) fn is_shaped(config: &Config, name: &str, tool: Option<&Tool>) -> bool {
     config.find(name, |tool| tool.shape).unwrap_or_else(|| !tool.is_some_and(Tool::feeds_widget))
+}
+
+/// Widens the `outputSchema` of a tool that is shaped, to allow a page.
+pub(super) fn advertise(config: &Config, tool: Tool) -> Tool {
+    if is_shaped(config, tool.name(), Some(&tool)) { schema::with_envelope(tool) } else { tool }
 }
 
 /// Calls `inner`, and lets `contribute` put `config` into the result's plan. The outermost layer then renders the plan,

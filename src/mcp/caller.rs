@@ -1,10 +1,10 @@
-//! Who is behind an HTTP request.
+//! Who is behind a request.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use http::{HeaderMap, header};
 use sha2::{Digest, Sha256};
 
-use crate::Caller;
+use crate::{Caller, store::EntryId};
 
 /// The caller whose id is a digest of the request's credentials, or the anonymous one if it has none.
 ///
@@ -23,4 +23,10 @@ pub fn from_credentials(headers: &HeaderMap) -> Caller {
     };
     let explicit = digest(&[header::AUTHORIZATION.as_str(), "x-api-key", "api-key", "x-auth-token"]);
     explicit.or_else(|| digest(&[header::COOKIE.as_str()])).map(Caller::new).unwrap_or_default()
+}
+
+/// A caller for one connection. The id is random, since other processes may share the store. Without randomness nothing
+/// is stored anyway.
+pub(super) fn of_connection() -> Caller {
+    EntryId::random().map(|id| Caller::new(format!("connection-{id}"))).unwrap_or_default()
 }

@@ -7,8 +7,8 @@ use bytes::Bytes;
 use crate::{
     Text,
     json::{Document, Kind, Node, Object, quoted},
-    layer::offload,
     limits::INLINE_BYTES,
+    offload::offload,
 };
 
 pub(super) const INVALID_REQUEST: i32 = -32600;

@@ -5,15 +5,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Caller, Catalog, ShapeLayer, ToolCall, store::EntryId};
+use crate::{Caller, Catalog, Format, ShapeLayer, ToolCall, store::EntryId};
 
 /// Larger arguments are not noted, and the result then gets no advice that depends on them.
 const NOTED_BYTES: usize = 4 << 10;
 
 /// Stands for the tool's name when the store has lost it.
 const UNKNOWN_TOOL: &str = "task";
-
-const FORMAT: &str = "response_format";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Origin {
@@ -33,7 +31,7 @@ pub(super) async fn note(layer: &ShapeLayer, task: &str, sent: &ToolCall, asked:
     let origin = Origin {
         tool: sent.name().to_owned(),
         arguments: is_short(&sent.arguments()).then(|| sent.arguments().as_object().cloned().unwrap_or_default()),
-        format: asked.get(FORMAT).filter(is_short).cloned(),
+        format: asked.get(Format::ARGUMENT).filter(is_short).cloned(),
         entry_id: EntryId::random(),
     };
     layer.remember(sent.caller(), key(task), serde_json::to_string(&origin).unwrap_or_default()).await;
@@ -59,9 +57,11 @@ impl Origin {
             call = call.with_catalog(catalog);
         }
         let mut arguments = self.arguments.unwrap_or_default();
-        arguments.extend(self.format.map(|format| (FORMAT.to_owned(), format)));
+        arguments.extend(self.format.map(|format| (Format::ARGUMENT.to_owned(), format)));
         *call.arguments_mut() = arguments.into();
-        call.entry_id = self.entry_id;
+        if let Some(id) = self.entry_id {
+            call.extensions_mut().insert(id);
+        }
         call
     }
 }

@@ -6,10 +6,12 @@ use std::{
     io::{self, BufReader, Read, Write},
     mem,
     path::Path,
-    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc},
+    sync::{Arc, mpsc},
     thread,
     time::Duration,
 };
+
+use parking_lot::{Condvar, Mutex};
 
 use super::{Recording, line};
 use crate::{
@@ -86,7 +88,7 @@ impl Recorder {
                 let is_written = scribe.write_call(&exchange);
                 drop(exchange);
                 if is_written {
-                    let dropped = backlog.counts().dropped;
+                    let dropped = backlog.counts.lock().dropped;
                     scribe.write_dropped(dropped);
                 }
                 backlog.release(bytes, is_written);
@@ -98,8 +100,8 @@ impl Recorder {
     /// Blocks until the calls so far are written, for ten seconds at most. Returns how many the recording lacks.
     pub fn flush(&self) -> u64 {
         let backlog = &self.0.backlog;
-        let waited = backlog.emptied.wait_timeout_while(backlog.counts(), FLUSH_DEADLINE, |now| now.waiting_calls > 0);
-        let (counts, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        let mut counts = backlog.counts.lock();
+        backlog.emptied.wait_while_for(&mut counts, |now| now.waiting_calls > 0, FLUSH_DEADLINE);
         counts.dropped + counts.waiting_calls
     }
 }
@@ -124,7 +126,7 @@ impl UsageLayer {
 impl Tap for Inlet {
     fn tap(&self, exchange: &Arc<Exchange>) {
         let bytes = exchange.bytes();
-        let mut counts = self.backlog.counts();
+        let mut counts = self.backlog.counts.lock();
         // The call that fills the queue may be of any size, so that large results are recorded too.
         if counts.waiting_bytes < QUEUE_BYTES && self.sender.send((exchange.clone(), bytes)).is_ok() {
             counts.waiting_calls += 1;
@@ -140,12 +142,8 @@ impl Tap for Inlet {
 }
 
 impl Backlog {
-    fn counts(&self) -> MutexGuard<'_, Counts> {
-        self.counts.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn release(&self, bytes: usize, is_written: bool) {
-        let mut counts = self.counts();
+        let mut counts = self.counts.lock();
         counts.waiting_calls -= 1;
         counts.waiting_bytes -= bytes;
         counts.dropped += u64::from(!is_written);

@@ -1,12 +1,9 @@
 //! The default store.
 
-use std::{
-    future::ready,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{future::ready, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::time::Instant;
 
 use super::{Entry, EntryId, Store, StoreFuture, shelves::Shelves};
@@ -41,7 +38,7 @@ impl MemoryStore {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.lock();
         if state.swept.elapsed() >= SWEEP {
             state.swept = Instant::now();
             state.entries.sweep();

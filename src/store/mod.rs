@@ -52,13 +52,3 @@ pub(crate) fn open(config: &StoreConfig) -> Arc<dyn Store> {
     }
     Arc::new(MemoryStore::new(config))
 }
-
-#[cfg(feature = "redis")]
-pub(crate) fn check_redis_url(url: &str) -> Result<(), String> {
-    redis::client(url).map(drop).map_err(str::to_owned)
-}
-
-#[cfg(not(feature = "redis"))]
-pub(crate) fn check_redis_url(_url: &str) -> Result<(), String> {
-    Err("this build has no Redis; turn on toolshape's `redis` feature".to_owned())
-}

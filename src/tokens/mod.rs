@@ -181,13 +181,17 @@ impl Tokenizer {
         text.len()
     }
 
-    /// Whether no text of `bytes` bytes can have more than `limit` tokens.
-    pub(crate) fn surely_fits(&self, bytes: usize, limit: usize) -> bool {
+    /// No text of up to this many bytes has more than `limit` tokens.
+    pub(crate) fn sure_bytes(&self, limit: usize) -> usize {
         match self.0 {
-            Kind::BuiltIn(model) if model.is_estimate => bytes.saturating_add(bytes / 2) <= limit,
-            Kind::BuiltIn(_) => bytes <= limit,
-            Kind::Custom(_) => false,
+            Kind::BuiltIn(model) if model.is_estimate => limit / 3 * 2,
+            Kind::BuiltIn(_) => limit,
+            Kind::Custom(_) => 0,
         }
+    }
+
+    pub(crate) fn surely_fits(&self, bytes: usize, limit: usize) -> bool {
+        bytes <= self.sure_bytes(limit)
     }
 }
 

@@ -7,7 +7,7 @@ use super::{
     notice, rules::Rules,
 };
 use crate::{
-    Config, Format, Names, Rendering, ToolCall, ToolConfig,
+    Config, Format, Names, Rendering, ToolConfig,
     config::{NameSource, Plan},
 };
 
@@ -21,8 +21,8 @@ pub(crate) struct Recipe {
 }
 
 impl Recipe {
-    pub(crate) fn new(call: &ToolCall, plan: Plan, is_error: bool) -> Self {
-        Self { tool: call.shared_name(), budget: Budget::new(plan.budget.as_ref(), call.name()), plan, is_error }
+    pub(crate) fn new(tool: Arc<str>, plan: Plan, is_error: bool) -> Self {
+        Self { budget: Budget::new(plan.budget.as_ref(), &tool), tool, plan, is_error }
     }
 
     fn find<'a, T>(&self, config: &'a Option<Config>, key: impl Fn(&'a ToolConfig) -> Option<T>) -> Option<T> {
@@ -103,8 +103,7 @@ impl Recipe {
     pub(crate) fn shortened(&self, whole: &View, fits: bool) -> Option<View> {
         let format = self.format();
         let (has_rules, is_asked) = (!self.rules().is_empty(), format == Format::Concise);
-        let is_listing =
-            |part: &Part| part.document.as_ref().is_some_and(|json| Outline::of(json.root()).is_listing(json.root()));
+        let is_listing = |part: &Part| part.document.as_ref().is_some_and(|json| Outline::of(json.root()).is_listing());
         match format {
             Format::Detailed => None,
             _ if self.is_error => self.plan.errors.as_ref().and_then(|_| self.derive(whole, true, digested)),
@@ -134,8 +133,7 @@ impl Recipe {
 
     fn by_rules(&self, part: &Part, in_files_too: bool) -> Option<(Draft, Omitted)> {
         let document = if part.is_file && !in_files_too { None } else { part.clone().parsed().document }?;
-        let (draft, omitted) = self.rules().apply(document.root(), &part.marks)?;
-        Some((draft, omitted))
+        self.rules().apply(document.root(), &part.marks)
     }
 
     fn built_in(&self, part: &Part, may_clip: bool) -> Option<(Draft, Omitted)> {

@@ -4,10 +4,9 @@ use std::{
     borrow::Cow,
     collections::{BTreeSet, HashMap},
     ops::Range,
-    sync::LazyLock,
 };
 
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 
 use super::{Draft, Mark, Role, draft::role_at, notice::printable};
 use crate::{
@@ -18,9 +17,6 @@ use crate::{
 
 /// Names are untrusted text, and longer ones are clipped.
 const NAME_CHARS: usize = 80;
-
-static UUID: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i-u)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b").expect("valid"));
 
 /// Marks the ids that each kind's paths lead to.
 pub(super) fn mark_ids<'a>(root: Node<'_>, kinds: impl Iterator<Item = &'a Names>) -> Vec<Mark> {
@@ -160,7 +156,8 @@ fn edited(text: &str, edits: Edits) -> Option<String> {
 
 /// The UUIDs that stand alone. One in a path or an address is left, since people follow those.
 fn bare_uuids(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let spans = UUID.find_iter(text).map(|found| found.range());
+    let spans =
+        regex!(r"(?i-u)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b").find_iter(text).map(|found| found.range());
     spans.filter(|span| {
         !text[..span.start].ends_with(['/', '\\', '=', '-', '#']) && !text[span.end..].starts_with(['/', '-', '@'])
     })

@@ -1,25 +1,25 @@
 //! Line numbers and error lines of a long text, at the same cost anywhere in it.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
+use regex::bytes::{Regex, regex};
 
 const BLOCK: usize = 16 << 10;
 
 /// Words that report a failure, in the spellings of logs and tracebacks. Lower-case ones count only as labels, since
 /// prose and code are full of them.
-static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    let loud = r"(?:\b|[0-9]m)(?:ERROR|FATAL|PANIC|FAIL|FAILED|FAILURE|CRITICAL|SEVERE)\b|\bERR!";
-    let labels =
-        r#"(?:\b|[0-9]m)(?:error|fatal|panic)(?::[ \x1b]|\]|\[E)|(?:Error|Exception): |[:=] ?"?(?:error|fatal)""#;
-    let phrases = r"level=(?:error|fatal)|Traceback \(most|panicked at";
-    Regex::new(&format!("(?-u){loud}|{labels}|{phrases}")).expect("valid")
-});
+fn error() -> &'static Regex {
+    regex!(
+        r#"(?x-u)
+          (?:\b|[0-9]m) (?:ERROR|FATAL|PANIC|FAIL|FAILED|FAILURE|CRITICAL|SEVERE) \b | \bERR!
+        | (?:\b|[0-9]m) (?:error|fatal|panic) (?: :[\ \x1b] | \] | \[E )
+        | (?:Error|Exception):\x20 | [:=]\ ? "? (?:error|fatal)"
+        | level=(?:error|fatal) | Traceback\ \(most | panicked\ at"#
+    )
+}
 
 /// Every such word holds one of these, which can be searched for many times faster.
-static CLUE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("rror|ERR|fatal|FATAL|panic|PANIC|FAIL|CRITICAL|SEVERE|xception: |Traceback").expect("valid")
-});
+fn clue() -> &'static Regex {
+    regex!("rror|ERR|fatal|FATAL|panic|PANIC|FAIL|CRITICAL|SEVERE|xception: |Traceback")
+}
 
 /// Where the first report of a failure in `text` starts.
 pub(super) fn find_error(text: &[u8]) -> Option<usize> {
@@ -31,10 +31,10 @@ fn find_error_from(text: &[u8], mut from: usize) -> Option<usize> {
     const AFTER: usize = 24;
     let start = from;
     loop {
-        let clue = CLUE.find_at(text, from.min(text.len()))?;
+        let clue = clue().find_at(text, from.min(text.len()))?;
         let near = &text[..text.len().min(clue.end() + AFTER)];
         // A word that the window cuts off is judged at its own clue.
-        match ERROR.find_at(near, clue.start().saturating_sub(BEFORE).max(start)) {
+        match error().find_at(near, clue.start().saturating_sub(BEFORE).max(start)) {
             Some(error) if error.start() <= clue.start() => return Some(error.start()),
             _ => from = clue.end(),
         }

@@ -1,8 +1,8 @@
 //! What stands where the concise view cut a value short.
 
-use std::{fmt, hash::BuildHasher, sync::LazyLock};
+use std::{fmt, hash::BuildHasher};
 
-use regex::Regex;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 
 use crate::json::{Kind, Node};
@@ -27,10 +27,12 @@ impl Marker {
 
     /// Everything in `text` that has the form of a marker, spelled as [`Display`](fmt::Display) spells it.
     pub(crate) fn lookalikes(text: &str) -> impl Iterator<Item = &str> {
-        static MARKER: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\[\+[0-9]{1,10} (?:chars|items) #[0-9]{6}\]").expect("valid"));
         // Most text has no `#`, and most processes then never compile the pattern.
-        text.contains(" #").then(|| MARKER.find_iter(text)).into_iter().flatten().map(|found| found.as_str())
+        text.contains(" #")
+            .then(|| regex!(r"\[\+[0-9]{1,10} (?:chars|items) #[0-9]{6}\]").find_iter(text))
+            .into_iter()
+            .flatten()
+            .map(|found| found.as_str())
     }
 }
 

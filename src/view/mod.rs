@@ -30,7 +30,7 @@ pub(crate) use choose::Recipe;
 pub(crate) use draft::{Draft, Mark, Role};
 pub(crate) use ids::{Legend, Wanted};
 pub(crate) use marker::Marker;
-pub(crate) use notice::{Advice, Notice, Reach, quote};
+pub(crate) use notice::{Advice, Notice, Reach, counted, quote};
 pub(crate) use omitted::Omitted;
 pub(crate) use outline::Outline;
 pub(crate) use page::{Position, Sheet, Style, envelope};

@@ -10,8 +10,9 @@ pub(super) const WRAPPER_MEMBERS: usize = 64;
 const WRAPPERS: usize = 256;
 
 /// What lies outside all arrays of a document.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Outline<'a> {
+    root: Node<'a>,
     /// The largest array, or the largest object that is used as a map.
     pub(crate) collection: Option<Node<'a>>,
     /// The keys and values that say how to get the server's next page, including those that are null.
@@ -22,7 +23,7 @@ pub(crate) struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub(crate) fn of(root: Node<'a>) -> Self {
-        let mut outline = Self::default();
+        let mut outline = Self { root, collection: None, continuations: Vec::new(), wrappers: Vec::new() };
         outline.add(root);
         let mut visited = 0;
         while let Some(&wrapper) = outline.wrappers.get(visited) {
@@ -48,11 +49,16 @@ impl<'a> Outline<'a> {
         }
     }
 
+    /// The collection, if it is most of the document.
+    pub(super) fn main_collection(&self) -> Option<Node<'a>> {
+        self.collection.filter(|list| list.span().len() * 2 >= self.root.span().len())
+    }
+
     /// Whether most of the document is an array of several records.
-    pub(super) fn is_listing(&self, root: Node<'_>) -> bool {
-        self.collection.is_some_and(|list| {
+    pub(super) fn is_listing(&self) -> bool {
+        self.main_collection().is_some_and(|list| {
             let records = list.values().take(8).filter(|record| record.kind() == Kind::Object).count();
-            list.kind() == Kind::Array && records >= 2 && list.span().len() * 2 >= root.span().len()
+            list.kind() == Kind::Array && records >= 2
         })
     }
 

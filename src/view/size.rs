@@ -113,6 +113,11 @@ impl Budget {
             && self.limit.holds_all(result.structured.as_deref().into_iter(), &self.tokenizer)
     }
 
+    /// Up to this many bytes fit without being counted.
+    pub(crate) fn sure_bytes(&self) -> usize {
+        self.tokenizer.sure_bytes(self.limit.tokens).min(self.limit.bytes)
+    }
+
     /// What is set aside for the notice. It is the same on every page, so the data does not depend on the cursor.
     pub(crate) fn notice(&self) -> Size {
         self.limit.scaled(0.4).min(Size { tokens: limits::NOTICE_TOKENS, bytes: limits::NOTICE_BYTES })

@@ -4,10 +4,13 @@ mod audit;
 mod count;
 mod input;
 mod proxy;
-mod record;
+mod replay;
 mod report;
+mod server;
 mod settings;
 mod shape;
+mod show;
+mod signals;
 mod tune;
 
 use std::{

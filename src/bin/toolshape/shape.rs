@@ -10,10 +10,10 @@ use std::{
 use anyhow::bail;
 use serde::Serialize;
 use serde_json::{Value, json};
-use toolshape::{Caller, Format, Rendering, ShapeLayer, StoreConfig, Text, ToolCall, ToolConfig, ToolResult};
+use toolshape::{Caller, Format, Rendering, ShapeLayer, Text, ToolCall, ToolConfig, ToolResult};
 use tower::{ServiceBuilder, ServiceExt};
 
-use crate::{input::with_reader, settings};
+use crate::{input::with_reader, replay::offline, settings};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -90,9 +90,7 @@ async fn shape(args: Args) -> anyhow::Result<ExitCode> {
     let original = Text::from(bytes);
 
     // Whatever the configuration says about stores, a preview keeps its one result here.
-    let mut store = StoreConfig::default();
-    store.max_bytes = usize::MAX;
-    let layer = ShapeLayer::new(config.store(store));
+    let layer = ShapeLayer::new(offline(&config));
     let reader = layer.advertise([]).remove(0);
     let saved = original.clone();
     // The file is the only tool here, so names that come from another tool are reported as missing.

@@ -3,14 +3,13 @@
 use std::{borrow::Cow, sync::LazyLock};
 
 use jsonpath_rust::parser::{errors::JsonPathError, model::JpQuery, parse_json_path};
-use regex::{Captures, Regex};
+use regex::{Captures, RegexSet, regex};
 
 use super::{CALL_NESTING, LONGEST_PATH, NESTING};
 
 /// Starts a string literal that stands for a long integer. Unicode reserves this character for a program's own use.
 pub(super) const LONG_INTEGER: char = '\u{fdd0}';
 
-const STRING: &str = r#"'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*""#;
 const EXAMPLE: &str = "A path looks like $.items[?@.state=='open' && @.comments>5].title, $.items[10:20] or $..id";
 
 /// Habits from other languages, and what JSONPath has in their place.
@@ -42,24 +41,23 @@ pub(super) fn parse(text: &str) -> Result<JpQuery, String> {
     })
 }
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
-
 /// The path with each string literal emptied.
 fn without_strings(text: &str) -> Cow<'_, str> {
-    static LITERAL: LazyLock<Regex> = LazyLock::new(|| regex(STRING));
-    if text.contains(['\'', '"']) { LITERAL.replace_all(text, "''") } else { text.into() }
+    if text.contains(['\'', '"']) {
+        regex!(r#"'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*""#).replace_all(text, "''")
+    } else {
+        text.into()
+    }
 }
 
 /// The parser stops at 2^53, and ids and nanosecond times that filters compare with are often larger.
 fn with_long_integers_quoted(text: &str) -> Cow<'_, str> {
-    static COMPARED: LazyLock<Regex> =
-        LazyLock::new(|| regex(&format!(r"{STRING}|([=<>]\s*)(-?[1-9][0-9]{{15,37}})(\s*[\])&|,])")));
     if !text.contains(['=', '<', '>']) {
         return text.into();
     }
-    COMPARED.replace_all(text, |found: &Captures| match found.get(2) {
+    // Strings are matched too, so that what stands in them is passed over.
+    let compared = regex!(r#"'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|([=<>]\s*)(-?[1-9][0-9]{15,37})(\s*[\])&|,])"#);
+    compared.replace_all(text, |found: &Captures| match found.get(2) {
         Some(digits) => format!("{}'{LONG_INTEGER}{}'{}", &found[1], digits.as_str(), &found[3]),
         None => found[0].to_owned(),
     })
@@ -87,11 +85,12 @@ fn check_nesting(outline: &str) -> Result<(), String> {
 
 /// The likely mistakes, then an example.
 fn advice(outline: &str) -> String {
-    static PATTERNS: LazyLock<[Regex; MISTAKES.len()]> = LazyLock::new(|| MISTAKES.map(|(pattern, _)| regex(pattern)));
+    static PATTERNS: LazyLock<RegexSet> =
+        LazyLock::new(|| RegexSet::new(MISTAKES.map(|(pattern, _)| pattern)).expect("the patterns are valid"));
     let count = |character| outline.matches(character).count();
     let is_open = count('[') != count(']') || count('(') != count(')') || count('\'') % 2 == 1 || count('"') > 0;
-    let mistakes = PATTERNS.iter().zip(MISTAKES).filter(|(pattern, _)| pattern.is_match(outline));
+    let mistakes = PATTERNS.matches(outline).into_iter().map(|found| MISTAKES[found].1);
     let unclosed = is_open.then_some("Close each bracket, parenthesis and quote that it opens");
-    let mends = mistakes.map(|(_, (_, mend))| mend).chain(unclosed);
+    let mends = mistakes.chain(unclosed);
     mends.take(3).chain([EXAMPLE]).collect::<Vec<_>>().join(". ")
 }

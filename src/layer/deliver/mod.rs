@@ -3,21 +3,20 @@
 mod assemble;
 mod names;
 
-use std::{
-    mem,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{mem, sync::Arc};
 
 use futures_util::{FutureExt, future::BoxFuture};
+use parking_lot::Mutex;
 use tower::ServiceExt;
 
 use self::assemble::Leaf;
 use super::{
-    ToolService, offload,
+    ToolService,
     pagination::{Library, issue_aliases, issue_markers, reader_name},
 };
 use crate::{
     Config, Format, ToolCall, ToolResult, limits,
+    offload::offload,
     store::{Cursor, Entry, EntryId},
     view::{Advice, Legend, Position, Reach, Recipe, Sheet, Style, names_json_file, split},
 };
@@ -39,7 +38,7 @@ impl Delivery {
         // The lock only makes up for a service that is not `Sync`.
         let service = Mutex::new(service);
         let tools = move |call| {
-            let service = service.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            let service = service.lock().clone();
             service.oneshot(call).map(Result::ok).boxed()
         };
         Self { call, config, tools: Box::new(tools), library }
@@ -47,7 +46,7 @@ impl Delivery {
 
     /// Takes the plan out of `result`. Unless that can go as it is, returns its recipe and whether it fits.
     pub(super) fn is_needed(call: &ToolCall, result: &mut ToolResult) -> Option<(Recipe, bool)> {
-        let recipe = Recipe::new(call, mem::take(&mut result.plan), result.is_error);
+        let recipe = Recipe::new(call.shared_name(), mem::take(&mut result.plan), result.is_error);
         let fits = recipe.budget.holds(result);
         (result.page().is_none() && (!fits || recipe.has_work())).then_some((recipe, fits))
     }
@@ -61,7 +60,8 @@ impl Delivery {
             (whole, short, result, recipe)
         })
         .await;
-        let id = self.call.entry_id.or_else(EntryId::random);
+        // Each poll of a finished task names the same place, and so gets the same cursor.
+        let id = self.call.extensions().get().copied().or_else(EntryId::random);
         let short = short.map(|view| Arc::new(Entry { origin: id, ..whole.with_view(view) }));
         let whole = Arc::new(Entry { is_enveloped: whole.is_enveloped && short.is_none(), ..whole });
         let entry = short.as_ref().unwrap_or(&whole);

@@ -10,8 +10,8 @@ use crate::{
     JsonPath, Names, Resolver,
     config::{NameSource, Records},
     json::{Document, Node},
-    layer::offload::with_deadline,
     name_cache::{Awaited, Claim, Vacancy},
+    offload::with_deadline,
     view::{Advice, Legend, split},
 };
 

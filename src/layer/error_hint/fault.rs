@@ -7,6 +7,7 @@ use jsonschema::{
 use serde_json::Value;
 
 use super::{schema::Place, words};
+use crate::view::counted;
 
 /// About this many faults are looked at. With more, no corrected call is offered.
 pub(super) const FAULTS: usize = 50;
@@ -39,7 +40,7 @@ pub(super) fn faults(error: &ValidationError<'_>, arguments: &Value) -> Vec<Faul
     let size = |bound, limit: &u64, noun| {
         let size = sent.as_str().map(|text| text.chars().count());
         let size = size.or(sent.as_array().map(Vec::len)).or(sent.as_object().map(|members| members.len()));
-        Flaw::Other(format!("must have {bound} {}, not {}", words::count(*limit, noun), size.unwrap_or_default()))
+        Flaw::Other(format!("must have {bound} {}, not {}", counted(*limit as usize, noun), size.unwrap_or_default()))
     };
     let unknown = |key: &String| Fault { place: place.key(key), flaw: Flaw::Unknown };
     let flaw = match error.kind() {

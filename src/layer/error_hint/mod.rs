@@ -13,8 +13,8 @@ use futures_util::FutureExt;
 pub use teaching::Teaching;
 use tower::{Layer, Service};
 
-use super::{ResponseFuture, ToolService, offload, stage};
-use crate::{Config, ToolCall, ToolResult, limits};
+use super::{ResponseFuture, ToolService, stage};
+use crate::{Config, ToolCall, ToolResult, limits, offload::offload};
 
 /// Tells the model how to mend a call that failed, and reduces stack traces and HTML error pages to their cause.
 ///

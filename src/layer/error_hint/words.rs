@@ -2,7 +2,11 @@
 
 use serde_json::Value;
 
-use crate::{json::quoted, nearest::nearest, view::quote};
+use crate::{
+    json::quoted,
+    nearest::nearest,
+    view::{counted, quote},
+};
 
 /// A value or a name is clipped to this many characters, and a list to this many items.
 const VALUE_CHARACTERS: usize = 60;
@@ -48,16 +52,12 @@ pub(super) fn kind(name: &str) -> String {
     }
 }
 
-pub(super) fn count(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// `a`, `a or b`, `a, b or c`.
 pub(super) fn either(items: impl IntoIterator<Item = String, IntoIter: ExactSizeIterator>) -> String {
     let items = items.into_iter();
     let others = items.len().saturating_sub(ITEMS_LISTED);
     let mut listed: Vec<_> = items.take(ITEMS_LISTED).collect();
-    listed.extend((others > 0).then(|| count(others as u64, "other")));
+    listed.extend((others > 0).then(|| counted(others, "other")));
     match listed.split_last() {
         Some((last, [])) => last.clone(),
         Some((last, rest)) => format!("{} or {last}", rest.join(", ")),

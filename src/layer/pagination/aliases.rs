@@ -1,11 +1,8 @@
 //! Short ids: `id~3f9a1c07be` for a UUID on a page, and the UUID again in later arguments.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    sync::LazyLock,
-};
+use std::collections::{BTreeSet, HashMap};
 
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -13,7 +10,9 @@ use super::{Library, strings};
 use crate::{Caller, Config, ToolCall};
 
 /// Also matches an alias that was copied too short or too long, so that it is refused and not passed on.
-static ALIAS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i-u)\bid~[0-9a-f]{4,16}\b").expect("valid"));
+fn any_alias() -> &'static Regex {
+    regex!(r"(?i-u)\bid~[0-9a-f]{4,16}\b")
+}
 
 /// From a digest, since the UUIDs of one server often share their first digits.
 fn alias_of(uuid: &str) -> String {
@@ -40,14 +39,16 @@ pub(in crate::layer) async fn issue(
     }
 }
 
+/// The aliases in `text`, if any tool shows them.
+pub(super) fn in_text<'a>(config: &Config, text: &'a str) -> impl Iterator<Item = &'a str> {
+    let may_have = text.contains('~') && config.has_short_ids();
+    may_have.then(|| any_alias().find_iter(text)).into_iter().flatten().map(|alias| alias.as_str())
+}
+
 /// The aliases in a call's arguments.
 pub(super) fn used(config: &Config, call: &ToolCall) -> Vec<String> {
     let mut found = BTreeSet::new();
-    strings(call.arguments(), &mut |text| {
-        if text.contains('~') && config.has_short_ids() {
-            found.extend(ALIAS.find_iter(text).map(|alias| alias.as_str().to_lowercase()));
-        }
-    });
+    strings(call.arguments(), &mut |text| found.extend(in_text(config, text).map(str::to_lowercase)));
     found.into_iter().collect()
 }
 
@@ -68,7 +69,7 @@ pub(super) async fn expand(library: &Library, call: &mut ToolCall, aliases: &[St
     }
     if !known.is_empty() {
         let uuid = |alias: &Captures| known.get(&*alias[0].to_lowercase()).map_or(&alias[0], String::as_str).to_owned();
-        rewrite(call.arguments_mut(), &|text| ALIAS.replace_all(text, uuid).into_owned());
+        rewrite(call.arguments_mut(), &|text| any_alias().replace_all(text, uuid).into_owned());
     }
     Ok(())
 }

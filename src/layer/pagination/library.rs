@@ -6,9 +6,8 @@ use futures_util::FutureExt;
 
 use super::Authorize;
 use crate::{
-    Caller, ToolCall,
-    layer::offload::with_deadline,
-    limits,
+    Caller, ToolCall, limits,
+    offload::with_deadline,
     store::{Entry, EntryId, Store, StoreFuture},
 };
 

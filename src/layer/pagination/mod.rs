@@ -11,20 +11,25 @@ use std::{
     task::{Context, Poll},
 };
 
+pub(super) use aliases::issue as issue_aliases;
 use futures_util::{FutureExt, future::BoxFuture};
+pub(super) use guard::issue as issue_markers;
 pub(super) use library::Library;
+pub(super) use read::shown_name as reader_name;
 use tower::{BoxError, Layer, Service};
 
 use super::{
     ResponseFuture, ToolService,
     deliver::{Delivery, whole_entry},
-    offload, stage,
+    stage,
 };
 use crate::{
     Caller, Catalog, Config, Tool, ToolCall, ToolResult,
     config::Plan,
+    json::Node,
+    offload::offload,
     store::{self, Cursor, EntryId, Store},
-    view::{Position, Recipe},
+    view::{Marker, Position, Recipe},
 };
 
 /// Decides whether a caller may still read a stored result. Async closures implement it.
@@ -103,7 +108,7 @@ impl PaginationLayer {
     ///
     /// `None` if the store does not take it.
     pub async fn keep(&self, call: &ToolCall, result: &ToolResult) -> Option<String> {
-        let recipe = Recipe::new(call, Plan::whole(&self.config), result.is_error);
+        let recipe = Recipe::new(call.shared_name(), Plan::whole(&self.config), result.is_error);
         let (call, config, result) = (call.clone(), self.config.clone(), result.clone());
         let (caller, id) = (call.caller().clone(), EntryId::random()?);
         let entry = offload(true, move || Arc::new(whole_entry(&call, &config, &result, &recipe))).await;
@@ -114,6 +119,13 @@ impl PaginationLayer {
     /// The definition of `read_result`, under a name that no tool in `catalog` has.
     pub fn read_tool(&self, catalog: &Catalog) -> Tool {
         read::definition(&read::name(&self.config, Some(catalog)), self.config.store_config())
+    }
+
+    /// False if the call is sure to go inward as it is.
+    pub(super) fn may_step_in(&self, tool: &str, arguments: Option<Node<'_>>) -> bool {
+        let is_ours =
+            |text: &str| Marker::lookalikes(text).chain(aliases::in_text(&self.config, text)).next().is_some();
+        self.config.may_be_read_tool(tool) || arguments.is_some_and(|arguments| arguments.has_string(&is_ours))
     }
 }
 
@@ -181,10 +193,6 @@ impl<S: ToolService> Service<ToolCall> for Pagination<S> {
         })
     }
 }
-
-pub(super) use aliases::issue as issue_aliases;
-pub(super) use guard::issue as issue_markers;
-pub(super) use read::shown_name as reader_name;
 
 /// Every string in `value`, keys included.
 fn strings(value: &serde_json::Value, visit: &mut impl FnMut(&str)) {

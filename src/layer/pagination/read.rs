@@ -9,8 +9,9 @@ use crate::{
     Catalog, Config, Format, StoreConfig, Tool, ToolCall, ToolResult,
     config::Plan,
     json::quoted,
-    layer::{deliver::Delivery, format, offload},
+    layer::{deliver::Delivery, format},
     limits,
+    offload::offload,
     store::{Cursor, Entry, EntryId},
     view::{Budget, Position, Query, Recipe},
 };
@@ -34,7 +35,7 @@ pub(in crate::layer) fn shown_name(config: &Config, call: &ToolCall) -> String {
 }
 
 pub(super) fn is_called(config: &Config, call: &ToolCall) -> bool {
-    call.name().starts_with(config.read_tool_name()) && call.name() == name(config, call.catalog())
+    config.may_be_read_tool(call.name()) && call.name() == name(config, call.catalog())
 }
 
 pub(super) fn definition(name: &str, store: &StoreConfig) -> Tool {
@@ -46,7 +47,7 @@ pub(super) fn definition(name: &str, store: &StoreConfig) -> Tool {
     );
     let properties = format!(
         r#"{{"cursor":{{"type":"string","description":"From the result's notice"}},"{}":{},{}}}"#,
-        format::ARGUMENT,
+        Format::ARGUMENT,
         format::SCHEMA,
         Query::ARGUMENTS
     );
@@ -67,7 +68,7 @@ async fn read(delivery: &Delivery, library: &Library) -> Result<ToolResult, Stri
     let cursor = arguments.get("cursor").and_then(Value::as_str).filter(|cursor| !cursor.is_empty()).ok_or(MISSING)?;
     let cursor: Cursor = cursor.parse().map_err(|()| UNKNOWN)?;
     let entry = library.open(call, cursor.id).await.map_err(|_| DOWN)?.ok_or(UNKNOWN)?;
-    let asked = arguments.get(format::ARGUMENT).map_or(Some(Format::Auto), format::read_argument).ok_or(BAD_FORMAT)?;
+    let asked = arguments.get(Format::ARGUMENT).map_or(Some(Format::Auto), format::read_argument).ok_or(BAD_FORMAT)?;
     let query = Query::from_arguments(arguments).map_err(|error| within_budget(&error, delivery, &entry))?;
     // Reading a view also keeps the result behind it from expiring.
     let origin = match entry.origin {

@@ -83,10 +83,9 @@ pub(crate) struct Exchange {
 
 impl Exchange {
     pub(super) fn begin(call: &ToolCall, config: &Config) -> Self {
-        let own_name = |name: &str| name.strip_prefix(config.name_prefix()).unwrap_or(name).to_owned();
-        let tool = own_name(call.name());
+        let tool = config.own_name(call.name()).to_owned();
         Self {
-            is_read: tool == own_name(&reader_name(config, call)),
+            is_read: tool == config.own_name(&reader_name(config, call)),
             tool,
             arguments: call.arguments().to_string(),
             catalog: call.catalog().cloned(),

@@ -1,11 +1,9 @@
 //! Usage as `metrics` series.
 
-use std::{
-    collections::HashSet,
-    sync::{Mutex, PoisonError},
-};
+use std::{self, collections::HashSet};
 
 use metrics::{Label, counter, histogram};
+use parking_lot::Mutex;
 
 use super::{CallUsage, Observe};
 
@@ -20,7 +18,7 @@ pub(super) struct Series {
 
 impl Series {
     fn has_room_for(&self, tool: &str) -> bool {
-        let mut known = self.unlisted.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.unlisted.lock();
         known.contains(tool) || known.len() < UNLISTED_NAMES && tool.len() <= NAME_BYTES && known.insert(tool.into())
     }
 }

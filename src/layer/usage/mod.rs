@@ -19,8 +19,8 @@ use futures_util::FutureExt;
 use tower::{Layer, Service};
 use tracing::Level;
 
-use super::{ResponseFuture, ToolService, offload};
-use crate::{Config, ToolCall, ToolResult, limits};
+use super::{ResponseFuture, ToolService};
+use crate::{Config, ToolCall, ToolResult, limits, offload::offload};
 
 const TARGET: &str = "toolshape::usage";
 

@@ -1,9 +1,8 @@
 //! Requests of our own to the endpoint, made with the headers of the client's request.
 
-use std::sync::{Mutex, PoisonError};
-
 use futures_util::{FutureExt, future::BoxFuture};
 use http::{Extensions, HeaderValue, Method, Request, Response, header, request::Parts};
+use parking_lot::Mutex;
 use tower::{Service, ServiceExt};
 
 use super::{
@@ -47,7 +46,7 @@ impl<S: Inner> Endpoint<S> {
         }
         mirror::write(&mut head.headers, &Message::parse(json.clone())?, tool.as_ref());
         let body = body::replace(&mut head.headers, json);
-        let service = self.service.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let service = self.service.lock().clone();
         let (head, body) = service.oneshot(Request::from_parts(head, body)).await.ok()?.into_parts();
 
         let reply =

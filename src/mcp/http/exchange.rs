@@ -1,10 +1,11 @@
 //! One HTTP request, on its way to the endpoint.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::future::{join_all, poll_immediate};
 use http::{HeaderValue, Method, Request, Response, StatusCode, header, request::Parts};
+use parking_lot::Mutex;
 use tower::ServiceExt;
 
 use super::{

@@ -47,7 +47,7 @@ mod resumption;
 
 use std::{
     fmt, mem,
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     task::{Context, Poll},
 };
 
@@ -55,6 +55,7 @@ use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use http::{HeaderValue, Request, Response, request::Parts};
 use lru::LruCache;
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 use tower::{BoxError, Layer, Service, ServiceExt};
@@ -134,7 +135,7 @@ impl HttpLayer {
             peer: Peer::new(self.state.shared.clone(), scope.clone()),
             in_flight: Arc::new(Semaphore::new(limits::REQUESTS_IN_FLIGHT)),
         };
-        self.state.clients.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_ref(scope, new).clone()
+        self.state.clients.lock().get_or_insert_ref(scope, new).clone()
     }
 }
 

@@ -1,9 +1,6 @@
 //! Calls whose reply may arrive on a resumed stream, and more than once, as it may before 2026-07-28.
 
-use std::{
-    hash::BuildHasher,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{hash::BuildHasher, sync::Arc};
 
 use foldhash::quality::FixedState;
 use futures_util::{
@@ -11,6 +8,7 @@ use futures_util::{
     future::{BoxFuture, Shared},
 };
 use lru::LruCache;
+use parking_lot::Mutex;
 
 use crate::mcp::{
     limits::http::{RESUMABLE_BYTES, RESUMABLE_OVERHEAD},
@@ -32,7 +30,7 @@ impl Call {
     async fn replacement(&self, reply: Message) -> Option<String> {
         let fingerprint = FixedState::default().hash_one(reply.root().raw());
         let (first, replacement) = {
-            let mut progress = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut progress = self.0.lock();
             if let Some(finish) = progress.finish.take() {
                 progress.started = Some((fingerprint, finish.run(reply).shared()));
             }
@@ -61,25 +59,21 @@ impl Default for Resumable {
 }
 
 impl Resumable {
-    fn table(&self) -> MutexGuard<'_, Table> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub(super) fn begin(&self, key: Key, finish: Finish, request_bytes: usize) -> Call {
         let call = Call(Arc::new(Mutex::new(Progress { finish: Some(finish), started: None })));
-        self.table().put(key, &call, Some(request_bytes), |table| &mut table.waiting);
+        self.0.lock().put(key, &call, Some(request_bytes), |table| &mut table.waiting);
         call
     }
 
     pub(super) fn get(&self, key: &Key) -> Option<Call> {
-        let table = self.table();
+        let table = self.0.lock();
         table.waiting.peek(key).or(table.finished.peek(key)).map(|(call, _)| call.clone())
     }
 
     /// The replacement for the reply, which is kept if there is one.
     pub(super) async fn finish(&self, key: Key, call: Call, reply: Message) -> Option<String> {
         let replacement = call.replacement(reply).await;
-        self.table().put(key, &call, replacement.as_ref().map(String::len), |table| &mut table.finished);
+        self.0.lock().put(key, &call, replacement.as_ref().map(String::len), |table| &mut table.finished);
         replacement
     }
 }

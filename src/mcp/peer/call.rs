@@ -1,11 +1,9 @@
 //! `tools/call`: runs the layers around a handler that is split in two, the request and the reply.
 
-use std::{
-    panic::AssertUnwindSafe,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{panic::AssertUnwindSafe, sync::Arc};
 
 use futures_util::{FutureExt, future::BoxFuture};
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::oneshot;
 use tower::{Layer, ServiceExt, service_fn};
@@ -14,13 +12,13 @@ use super::{Finish, Link, Peer, Step, inherited_params, tools::SERVER_KEY};
 use crate::{
     ToolCall, ToolResult,
     json::{Kind, Node, Object, quoted},
-    layer::offload,
     limits::INLINE_BYTES,
     mcp::{
         limits,
         message::{self, INTERNAL_ERROR, INVALID_PARAMS, Id, Message, VERSION_KEY},
         result,
     },
+    offload::offload,
 };
 
 const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
@@ -69,7 +67,7 @@ impl Handler {
         if call.is_lookup() {
             return self.look_up(&call).boxed().await.ok_or(NoResult);
         }
-        let (forward, result) = self.transport.lock().unwrap_or_else(PoisonError::into_inner).take().ok_or(NoResult)?;
+        let (forward, result) = self.transport.lock().take().ok_or(NoResult)?;
         _ = forward.send(call);
         result.await.map_err(|_| NoResult)
     }
@@ -92,7 +90,7 @@ impl Peer {
             return Step::Answer(message::failure(Some(id), INVALID_PARAMS, &reason));
         }
         self.know_tools(Some(&name), request, &**link).await;
-        let Some(limit) = self.shared.layer.untouched_up_to(&name, request.root().raw()) else {
+        let Some(limit) = self.shared.layer.untouched_up_to(&name, request.param("arguments")) else {
             return Box::pin(self.through_layers(id, request, link)).await;
         };
         // Most calls and their results need nothing, so the layers are not even built until a reply might.

@@ -1,12 +1,9 @@
 //! `tools/list`: learns the server's definitions, and shows the model ours.
 
-use std::{
-    collections::HashSet,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use lru::LruCache;
+use parking_lot::Mutex;
 use tokio::time::{Instant, timeout};
 
 use super::{Finish, Link, Peer, inherited_params};
@@ -30,7 +27,7 @@ impl Default for Definitions {
 impl Definitions {
     fn read(&self, definition: Node<'_>) -> Option<Tool> {
         let json = Text::from(definition.raw());
-        let mut tools = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tools = self.0.lock();
         tools.try_get_or_insert(json.clone(), || Tool::from_json(json)).ok().cloned()
     }
 }
@@ -56,26 +53,22 @@ struct State {
 }
 
 impl Listing {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub(super) fn invalidate(&self) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         (state.listed, state.changes) = (None, state.changes + 1);
     }
 
     pub(super) fn server_info(&self) -> Option<String> {
-        self.state().server_info.clone()
+        self.state.lock().server_info.clone()
     }
 
     fn is_good(&self, lifetime: Duration) -> bool {
-        let state = self.state();
+        let state = self.state.lock();
         state.listed.is_some_and(|at| at.elapsed() < if state.is_stalled { limits::LIST_LIFETIME } else { lifetime })
     }
 
     fn settle(&self, changes: u64, is_stalled: bool) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         (state.listed, state.is_stalled) = ((state.changes == changes).then(Instant::now), is_stalled);
     }
 
@@ -106,7 +99,7 @@ impl Peer {
         let tools = result.get("tools").filter(|tools| tools.kind() == Kind::Array)?;
         let entries: Vec<_> = tools.values().map(|entry| (entry, self.shared.definitions.read(entry))).collect();
         entries.iter().filter_map(|(_, tool)| tool.clone()).for_each(|tool| self.listing.catalog.insert(tool));
-        self.listing.state().server_info =
+        self.listing.state.lock().server_info =
             result.get("_meta").and_then(|meta| meta.get(SERVER_KEY)).map(Node::minified);
         // An empty string is a cursor like any other.
         let next_cursor = result.get("nextCursor").filter(|cursor| cursor.kind() == Kind::String);
@@ -114,7 +107,7 @@ impl Peer {
     }
 
     pub(super) fn list(self: &Arc<Self>, request: Message, link: Arc<dyn Link>) -> Finish {
-        let (peer, changes) = (self.clone(), self.listing.state().changes);
+        let (peer, changes) = (self.clone(), self.listing.state.lock().changes);
         Finish::new(async move |reply| {
             let (layer, page) = (&peer.shared.layer, peer.learn(&reply)?);
             let shown = page.entries.iter().filter_map(|(entry, tool)| match tool {
@@ -138,14 +131,13 @@ impl Peer {
     /// Fetches the list unless it is recent, the sooner if it lacks the `called` tool. A failure is no obstacle.
     pub(super) async fn know_tools(&self, called: Option<&str>, request: &Message, link: &dyn Link) {
         let config = self.shared.layer.config();
-        let called = called.map(|name| name.strip_prefix(config.name_prefix()).unwrap_or(name));
-        let is_known =
-            |name: &str| self.listing.catalog.get(name).is_some() || name.starts_with(config.read_tool_name());
+        let called = called.map(|name| config.own_name(name));
+        let is_known = |name: &str| self.listing.catalog.get(name).is_some() || config.may_be_read_tool(name);
         let lifetime = if called.is_none_or(is_known) { limits::LIST_LIFETIME } else { limits::LIST_RECHECK };
         if self.listing.is_good(lifetime) {
             return;
         }
-        let changes = self.listing.state().changes;
+        let changes = self.listing.state.lock().changes;
         if Box::pin(timeout(limits::LIST_DEADLINE, self.fetch(lifetime, request, link))).await.is_err() {
             tracing::warn!("the server did not list its tools in time; calls go on without their definitions");
             self.listing.settle(changes, true);
@@ -157,7 +149,7 @@ impl Peer {
         if self.listing.is_good(lifetime) {
             return Some(());
         }
-        let changes = self.listing.state().changes;
+        let changes = self.listing.state.lock().changes;
         let (mut names, mut params) = (HashSet::new(), inherited_params(request));
         for _ in 0..limits::LIST_PAGES {
             let reply = link.ask("tools/list", params.to_string(), None).await?;

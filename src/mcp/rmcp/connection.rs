@@ -1,8 +1,10 @@
 //! What one wrapped server remembers between requests.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
-use crate::{Caller, Catalog, store::EntryId};
+use parking_lot::Mutex;
+
+use crate::{Caller, Catalog, mcp::caller};
 
 #[derive(Default)]
 pub(super) struct Connection {
@@ -12,18 +14,16 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    /// The id is random, since other processes may share the store. Without randomness nothing is stored anyway.
     pub(super) fn caller(&self) -> Caller {
-        let fresh = || EntryId::random().map(|id| Caller::new(format!("connection-{id}"))).unwrap_or_default();
-        self.caller.get_or_init(fresh).clone()
+        self.caller.get_or_init(caller::of_connection).clone()
     }
 
     pub(super) fn catalog(&self, caller: &Caller) -> Option<Catalog> {
-        let listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        let listed = self.listed.lock();
         listed.as_ref().filter(|(owner, _)| owner == caller).map(|(_, catalog)| catalog.clone())
     }
 
     pub(super) fn set_catalog(&self, caller: Caller, catalog: Option<Catalog>) {
-        *self.listed.lock().unwrap_or_else(PoisonError::into_inner) = catalog.map(|catalog| (caller, catalog));
+        *self.listed.lock() = catalog.map(|catalog| (caller, catalog));
     }
 }

@@ -1,23 +1,19 @@
 //! The server's tools: as the layers need them, and as the model sees them.
 
-use std::{
-    num::NonZeroUsize,
-    sync::{LazyLock, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{num::NonZeroUsize, sync::LazyLock};
 
 use lru::LruCache;
+use parking_lot::Mutex;
 use rmcp::{
     ErrorData, ServerHandler,
     model::{self, ListToolsResult, PaginatedRequestParams},
 };
 
 use super::{Context, Shaped, quiet};
-use crate::{Caller, Catalog, Tool};
-
-/// A call waits this long for the server's list, and for so many pages of it, then goes on with what has come.
-const LIST_DEADLINE: Duration = Duration::from_secs(5);
-const LIST_PAGES: usize = 100;
+use crate::{
+    Caller, Catalog, Tool,
+    mcp::limits::{LIST_DEADLINE, LIST_PAGES},
+};
 
 const CONVERTED_TOOLS: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
 
@@ -27,12 +23,11 @@ static CONVERTED: LazyLock<Mutex<LruCache<String, (model::Tool, Tool)>>> =
     LazyLock::new(|| Mutex::new(LruCache::new(CONVERTED_TOOLS)));
 
 fn from_rmcp(definition: &model::Tool) -> Option<Tool> {
-    let converted = || CONVERTED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, tool)) = converted().get(&*definition.name).filter(|(known, _)| known == definition) {
+    if let Some((_, tool)) = CONVERTED.lock().get(&*definition.name).filter(|(known, _)| known == definition) {
         return Some(tool.clone());
     }
     let tool = Tool::from_json(serde_json::to_string(definition).ok()?).ok()?;
-    converted().put(definition.name.to_string(), (definition.clone(), tool.clone()));
+    CONVERTED.lock().put(definition.name.to_string(), (definition.clone(), tool.clone()));
     Some(tool)
 }
 
@@ -60,7 +55,7 @@ impl<S: ServerHandler> Shaped<S> {
     }
 
     pub(super) fn shaped_tool(&self, name: &str) -> Option<model::Tool> {
-        if let Some(tool) = self.server.get_tool(self.own_name(name)) {
+        if let Some(tool) = self.server.get_tool(self.shape.config().own_name(name)) {
             return self.advertise(tool);
         }
         let namesake = self.server.get_tool(self.shape.config().read_tool_name());
@@ -77,9 +72,8 @@ impl<S: ServerHandler> Shaped<S> {
     ///
     /// `get_tool` would be cheaper, but it knows no caller, and errors would then teach a schema to those it is kept from.
     pub(super) async fn catalog(&self, caller: &Caller, name: &str, context: &Context) -> Catalog {
-        let name = self.own_name(name);
-        let has_name =
-            |catalog: &Catalog| catalog.get(name).is_some() || name.starts_with(self.shape.config().read_tool_name());
+        let name = self.shape.config().own_name(name);
+        let has_name = |catalog: &Catalog| catalog.get(name).is_some() || self.shape.config().may_be_read_tool(name);
         if let Some(catalog) = self.connection.catalog(caller).filter(has_name) {
             return catalog;
         }

@@ -70,11 +70,6 @@ impl<S> Shaped<S> {
             (None, None) => self.connection.caller(),
         }
     }
-
-    /// A tool's name without the configured prefix.
-    fn own_name<'a>(&self, name: &'a str) -> &'a str {
-        name.strip_prefix(self.shape.config().name_prefix()).unwrap_or(name)
-    }
 }
 
 impl<S: Clone> Clone for Shaped<S> {

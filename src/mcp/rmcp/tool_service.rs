@@ -1,7 +1,8 @@
 //! The server's `call_tool` as a tower service, and one call's way through the layers around it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rmcp::{
     ErrorData, ServerHandler,
     model::{CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode},
@@ -68,17 +69,13 @@ impl<S: ServerHandler> Shaped<S> {
         let exchange = Arc::new(Exchange { server, source, husk: Mutex::default() });
         let shared = exchange.clone();
         let result = self.shape.layer(service_fn(move |call| shared.clone().answer(call))).oneshot(call).await?;
-        Ok(result::to_rmcp(&result, take(&exchange.husk)))
+        Ok(result::to_rmcp(&result, exchange.husk.lock().take()))
     }
-}
-
-fn take<T>(slot: &Mutex<Option<T>>) -> Option<T> {
-    slot.lock().unwrap_or_else(PoisonError::into_inner).take()
 }
 
 impl<S: ServerHandler> Exchange<S> {
     async fn answer(self: Arc<Self>, call: ToolCall) -> Result<ToolResult, Box<Bypass>> {
-        let source = if call.is_lookup() { None } else { take(&self.source) };
+        let source = if call.is_lookup() { None } else { self.source.lock().take() };
         // On a retry the same code is for a bad `requestState` or `inputResponses`, which the client has to mend.
         let is_retry = matches!(&source, Some(Source::Server(request)) if request.request_state.is_some() || request.input_responses.is_some());
         let is_teachable = call.planned && !is_retry;
@@ -96,7 +93,7 @@ impl<S: ServerHandler> Exchange<S> {
             answer => return Err(Box::new(Bypass { answer, call })),
         });
         if !call.is_lookup() {
-            *self.husk.lock().unwrap_or_else(PoisonError::into_inner) = Some(husk);
+            *self.husk.lock() = Some(husk);
         }
         Ok(result)
     }

@@ -1,14 +1,10 @@
 //! The requests that await replies.
 
-use std::{
-    collections::HashMap,
-    future::Future,
-    num::NonZeroUsize,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::{self, collections::HashMap, future::Future, num::NonZeroUsize};
 
 use futures_util::future::{AbortHandle, Abortable};
 use lru::LruCache;
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::mcp::{
@@ -65,13 +61,9 @@ impl Ledger {
         Self { books: Mutex::new(Books { open: HashMap::new(), cancelled }), settled: Notify::new() }
     }
 
-    fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Enters a request, or returns its refusal.
     pub(super) fn open(&self, id: &Id, is_standing: bool) -> Result<(), String> {
-        let mut books = self.books();
+        let mut books = self.books.lock();
         if books.open.contains_key(id) {
             return Err(message::failure(Some(id), INVALID_REQUEST, "another request with this id awaits its reply"));
         }
@@ -86,7 +78,7 @@ impl Ledger {
     /// Makes `work` stop, with an error, when the request is cancelled.
     pub(super) fn during<F: Future>(&self, id: &Id, work: F) -> Abortable<F> {
         let (handle, registration) = AbortHandle::new_pair();
-        match self.books().open.get_mut(id) {
+        match self.books.lock().open.get_mut(id) {
             Some(open) => open.work = Some(handle),
             None => handle.abort(),
         }
@@ -95,14 +87,14 @@ impl Ledger {
 
     /// Notes that the request goes to the server. Gives `sent` back if it has been cancelled.
     pub(super) fn send(&self, id: &Id, sent: Sent) -> Result<(), Sent> {
-        let mut books = self.books();
+        let mut books = self.books.lock();
         let Some(open) = books.open.get_mut(id) else { return Err(sent) };
         open.sent = Some(sent);
         Ok(())
     }
 
     pub(super) fn claim(&self, id: &Id) -> Claim {
-        let mut books = self.books();
+        let mut books = self.books.lock();
         match books.open.get_mut(id).and_then(|open| open.sent.take()) {
             Some(sent) => Claim::Sent(sent),
             None => books.cancelled.pop(id).map_or(Claim::Unknown, |()| Claim::Cancelled),
@@ -111,7 +103,7 @@ impl Ledger {
 
     /// Strikes a request off, and returns the answers that waited for it. `None` if it was not open.
     pub(super) fn close(&self, id: &Id) -> Option<Vec<String>> {
-        let mut books = self.books();
+        let mut books = self.books.lock();
         let open = books.open.remove(id)?;
         if books.is_settled() {
             self.settled.notify_waiters();
@@ -124,13 +116,13 @@ impl Ledger {
     }
 
     pub(super) fn ids(&self) -> Vec<Id> {
-        self.books().open.keys().cloned().collect()
+        self.books.lock().open.keys().cloned().collect()
     }
 
     /// Waits until no reply is due.
     pub(super) async fn until_settled(&self) {
         let settled = self.settled.notified();
-        if !self.books().is_settled() {
+        if !self.books.lock().is_settled() {
             settled.await;
         }
     }

@@ -1,7 +1,7 @@
 //! Relays MCP's stdio transport between a client and a server, and shapes the tools' results on the way.
 //!
 //! Only `tools/list`, `tools/call` and the results of tasks are changed. Every other line, JSON or not, is passed on
-//! byte for byte. Requests run side by side, in both directions. One relay is one [`Caller`].
+//! byte for byte. Requests run side by side, in both directions. One relay is one [`Caller`](crate::Caller).
 //!
 //! ```
 //! use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, duplex, split};
@@ -42,10 +42,10 @@ use self::{
     server::Server,
 };
 use super::{
-    limits,
+    caller, limits,
     peer::{Peer, Scope, Shared},
 };
-use crate::{Caller, ShapeLayer, store::EntryId};
+use crate::ShapeLayer;
 
 /// Stands between one client and one server.
 #[derive(Clone, Debug)]
@@ -81,11 +81,10 @@ impl Relay {
         server: (impl AsyncRead + Unpin, impl AsyncWrite + Send + Unpin + 'static),
     ) -> io::Result<()> {
         let Self { layer, max_message_bytes } = self;
-        let caller = EntryId::random().map(|id| Caller::new(format!("stdio-{id}"))).unwrap_or_default();
         let (abandon, mut abandoned) = mpsc::channel(limits::REQUESTS_IN_FLIGHT);
         let input = Arc::new(Server::new(Outlet::new(server.1), abandon));
         let connection = Arc::new(Connection {
-            peer: Peer::new(Shared::new(layer), Scope { caller, ..Scope::default() }),
+            peer: Peer::new(Shared::new(layer), Scope { caller: caller::of_connection(), ..Scope::default() }),
             ledger: Ledger::new(),
             client: Outlet::new(client.1),
             link: input.clone(),

@@ -1,11 +1,9 @@
 //! The server's input, and the requests of our own that go there.
 
-use std::{
-    collections::HashMap,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::{self, collections::HashMap};
 
 use futures_util::{FutureExt, future::BoxFuture};
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
 use super::lines::{Outlet, line};
@@ -32,17 +30,13 @@ impl Server {
         Self { input, waiting: Mutex::new(Some(Waiting::new())), abandoned }
     }
 
-    fn waiting(&self) -> MutexGuard<'_, Option<Waiting>> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Stops waiting for a reply, and returns the way to whoever did.
     pub(super) fn take(&self, id: &Id) -> Option<oneshot::Sender<Message>> {
-        self.waiting().as_mut()?.remove(id)
+        self.waiting.lock().as_mut()?.remove(id)
     }
 
     pub(super) fn hang_up(&self) {
-        *self.waiting() = None;
+        *self.waiting.lock() = None;
     }
 
     pub(super) async fn cancel(&self, id: &Id) {
@@ -55,7 +49,7 @@ impl Link for Server {
     fn ask(&self, method: &'static str, params: String, _: Option<Tool>) -> BoxFuture<'_, Option<Message>> {
         async move {
             let (asking, (sender, reply)) = (Asking { server: self, id: Id::own() }, oneshot::channel());
-            self.waiting().as_mut()?.insert(asking.id.clone(), sender);
+            self.waiting.lock().as_mut()?.insert(asking.id.clone(), sender);
             self.input.send(line(message::request(&asking.id, method, params))).await.ok()?;
             reply.await.ok()
         }

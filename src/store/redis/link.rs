@@ -1,15 +1,12 @@
 //! A connection that is made when needed, made again when lost, and never waited for twice.
 
-use std::{
-    future::Future,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{future::Future, sync::Arc, time::Duration};
 
 use futures_util::{
     FutureExt,
     future::{BoxFuture, Shared},
 };
+use parking_lot::Mutex;
 use redis::{AsyncConnectionConfig, Client, RedisError, RedisResult, aio::MultiplexedConnection};
 use tokio::{
     sync::Semaphore,
@@ -75,12 +72,8 @@ impl Link {
         }
     }
 
-    fn latest(&self) -> MutexGuard<'_, Option<Attempt>> {
-        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn attempt(&self) -> Attempt {
-        let mut latest = self.latest();
+        let mut latest = self.latest.lock();
         let attempt = latest.get_or_insert_with(|| self.start(TIMEOUT));
         if attempt.outcome.peek().is_some_and(Result::is_err) {
             *attempt = self.start(PATIENCE_WHILE_DOWN);
@@ -90,7 +83,7 @@ impl Link {
 
     /// Connects anew, unless another call has already given up on `failed`.
     fn replace(&self, failed: &Attempt, patience: Duration) {
-        if let Some(latest) = self.latest().as_mut().filter(|latest| latest.outcome.ptr_eq(&failed.outcome)) {
+        if let Some(latest) = self.latest.lock().as_mut().filter(|latest| latest.outcome.ptr_eq(&failed.outcome)) {
             *latest = self.start(patience);
         }
     }

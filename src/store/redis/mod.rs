@@ -9,13 +9,13 @@ use std::{
 };
 
 use futures_util::FutureExt;
-use redis::{Client, FromRedisValue, Script, ScriptInvocation};
+use redis::{FromRedisValue, Script, ScriptInvocation};
 use sha2::{Digest, Sha256};
 use tower::BoxError;
 
 use self::link::Link;
 use super::{Entry, EntryId, MemoryStore, Store, StoreFuture};
-use crate::{Caller, ConfigError, StoreConfig, layer::offload, limits};
+use crate::{Caller, ConfigError, StoreConfig, config::redis_client, limits, offload::offload};
 
 /// The digit is the version of the keys' layout. Entries carry a version of their own.
 const ENTRIES: &str = "toolshape:1:entries:";
@@ -74,25 +74,12 @@ fn owner(caller: &Caller) -> String {
     caller.id().map_or_else(|| "anonymous".to_owned(), digest)
 }
 
-/// The error never quotes the URL, which may hold a password.
-pub(super) fn client(url: &str) -> Result<Client, &'static str> {
-    if url.ends_with("#insecure") {
-        return Err(
-            "the Redis URL must not turn off certificate checks; name your authority's certificate in SSL_CERT_FILE",
-        );
-    }
-    Client::open(url).map_err(|_| {
-        "the Redis URL must look like redis://[user:password@]host[:port][/database], with rediss:// for TLS and \
-         punctuation in the password percent-encoded"
-    })
-}
-
 impl RedisStore {
     /// A store at a `redis://`, `rediss://` or `unix://` URL, with the bounds in `config`. It connects at first use.
     pub fn new(url: &str, config: &StoreConfig) -> Result<Self, ConfigError> {
         let (idle, lifetime) = (limits::NOTE_LIFETIME, limits::NOTE_LIFETIME);
         Ok(Self {
-            link: Link::new(client(url).map_err(ConfigError::new)?),
+            link: Link::new(redis_client(url).map_err(ConfigError::new)?),
             entries: Shelves {
                 prefix: ENTRIES,
                 capacity: config.max_bytes,

@@ -5,7 +5,6 @@ use std::{collections::HashMap, rc::Rc};
 use smallvec::SmallVec;
 
 use super::meaning::{Meaning, Salience};
-
 use crate::{
     json::{Kind, Node},
     view::words::Words,

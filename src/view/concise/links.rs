@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::columns::Column;
-
 use crate::json::{Kind, Node, push_plainly};
 
 pub(super) const PICTURES: &[&str] = &[

@@ -1,8 +1,6 @@
 //! Reduces an HTML error page to its title and the text from its first heading on.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 
 use super::trace;
 
@@ -12,32 +10,28 @@ const LINE_BYTES: usize = 300;
 /// Further in, a page is only something that a longer text quotes.
 const LONGEST_LEAD: usize = 1_000;
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(&format!("(?is){pattern}")).expect("valid")
+/// The elements that a reader skips. One that is never closed runs to the end, or each would be searched to there in vain.
+fn unseen() -> &'static Regex {
+    regex!(
+        r"(?isx)
+          <!--.*?(?:-->|\z)
+        | <script[\s>].*?(?:</script\s*>|\z) | <noscript[\s>].*?(?:</noscript\s*>|\z)
+        | <style[\s>].*?(?:</style\s*>|\z)   | <template[\s>].*?(?:</template\s*>|\z)
+        | <svg[\s>].*?(?:</svg\s*>|\z)       | <footer[\s>].*?(?:</footer\s*>|\z)
+        | <nav[\s>].*?(?:</nav\s*>|\z)"
+    )
 }
-
-static START: LazyLock<Regex> = LazyLock::new(|| regex(r"<!doctype html|<html[\s>]"));
-static END: LazyLock<Regex> = LazyLock::new(|| regex(r"</html\s*>"));
-static STRUCTURE: LazyLock<Regex> = LazyLock::new(|| regex(r"<(head|title|body)[\s>]"));
-static TITLE: LazyLock<Regex> = LazyLock::new(|| regex(r"<title[^<>]*>([^<]*)"));
-static HEADING: LazyLock<Regex> = LazyLock::new(|| regex(r"<h1[\s>]"));
-static TAG: LazyLock<Regex> = LazyLock::new(|| regex(r"<[/!]?([a-z][a-z0-9]*)[^<>]*>"));
-static ENTITY: LazyLock<Regex> = LazyLock::new(|| regex(r"&(#x?)?([a-z0-9]{1,8});"));
-/// One that is never closed runs to the end, or each would be searched to there in vain.
-static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
-    let elements = ["script", "style", "svg", "nav", "footer", "noscript", "template"];
-    let elements = elements.map(|name| format!(r"<{name}[\s>].*?(?:</{name}\s*>|\z)"));
-    regex(&format!(r"<!--.*?(?:-->|\z)|{}", elements.join("|")))
-});
 
 /// `None` if the text is not a page, with at most a few words around it.
 pub(super) fn digest(text: &str) -> Option<String> {
-    let (lead, page) = text.split_at(START.find(&text[..text.floor_char_boundary(LONGEST_LEAD)])?.start());
-    let (page, tail) = page.split_at(END.find(page).map_or(page.len(), |end| end.end()));
-    STRUCTURE.find(page)?;
-    let (page, tail) = (UNSEEN.replace_all(page, " "), UNSEEN.replace_all(tail, " "));
-    let title = TITLE.captures(&page).map(|title| decoded(&title[1])).unwrap_or_default();
-    let body = plain(&page[HEADING.find(&page).map_or(0, |heading| heading.start())..]);
+    let (lead, page) = text.split_at(
+        regex!(r"(?i)<!doctype html|<html[\s>]").find(&text[..text.floor_char_boundary(LONGEST_LEAD)])?.start(),
+    );
+    let (page, tail) = page.split_at(regex!(r"(?i)</html\s*>").find(page).map_or(page.len(), |end| end.end()));
+    regex!(r"(?i)<(head|title|body)[\s>]").find(page)?;
+    let (page, tail) = (unseen().replace_all(page, " "), unseen().replace_all(tail, " "));
+    let title = regex!(r"(?i)<title[^<>]*>([^<]*)").captures(&page).map(|title| decoded(&title[1])).unwrap_or_default();
+    let body = plain(&page[regex!(r"(?i)<h1[\s>]").find(&page).map_or(0, |heading| heading.start())..]);
     let body = trace::digest(&body).unwrap_or(body);
 
     let mut kept: Vec<String> = Vec::new();
@@ -60,7 +54,10 @@ pub(super) fn digest(text: &str) -> Option<String> {
 fn plain(html: &str) -> String {
     const INLINE: [&str; 10] = ["a", "b", "code", "em", "font", "i", "small", "span", "strong", "u"];
     let is_inline = |tag: &Captures| INLINE.iter().any(|name| name.eq_ignore_ascii_case(&tag[1]));
-    let text = decoded(&TAG.replace_all(html, |tag: &Captures| if is_inline(tag) { "" } else { "\n" }));
+    let text = decoded(
+        &regex!(r"(?i)<[/!]?([a-z][a-z0-9]*)[^<>]*>")
+            .replace_all(html, |tag: &Captures| if is_inline(tag) { "" } else { "\n" }),
+    );
     text.lines().filter(|line| !line.trim().is_empty()).collect::<Vec<_>>().join("\n")
 }
 
@@ -75,7 +72,7 @@ fn decoded(text: &str) -> String {
         (None, "nbsp") => Some(' '),
         _ => None,
     };
-    ENTITY
+    regex!(r"(?i)&(#x?)?([a-z0-9]{1,8});")
         .replace_all(text, |entity: &Captures| character(entity).map_or(entity[0].to_owned(), String::from))
         .into_owned()
 }

@@ -3,34 +3,49 @@
 //! Every line that is not part of a frame stays, so messages and chained causes need no parsing. Of each run of frames,
 //! those stay that are nearest the failure and in the program's own code.
 
-use std::sync::LazyLock;
+use regex::{Regex, regex};
 
-use regex::Regex;
+use crate::view::counted;
 
 const FRAMES_KEPT: usize = 3;
 
 /// In a longer chain, only this many traces at each end keep any frames.
 const TRACES_AT_EACH_END: usize = 3;
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("valid")
+fn python_frame() -> &'static Regex {
+    regex!(r#"^[ \t|]*File ".*", line [0-9]+"#)
 }
 
-static COLOUR: LazyLock<Regex> = LazyLock::new(|| regex(r"\x1b\[[0-9;]*m"));
-static PYTHON: LazyLock<Regex> = LazyLock::new(|| regex(r#"^[ \t|]*File ".*", line [0-9]+"#));
 /// JavaScript, Java and .NET.
-static AT: LazyLock<Regex> = LazyLock::new(|| regex(r"^[ \t]*at [^ ].*(:[0-9]+|\)|\]|<anonymous>|:line [0-9]+)$"));
-static RUST: LazyLock<Regex> = LazyLock::new(|| regex(r"^ *[0-9]+: "));
-static GO_LOCATION: LazyLock<Regex> = LazyLock::new(|| regex(r"^[ \t]+[^ ].*\.(go|s):[0-9]+( .*)?$"));
-static GOROUTINE: LazyLock<Regex> = LazyLock::new(|| regex(r"^goroutine [0-9]+ .*\]:$"));
-static LIBRARY: LazyLock<Regex> = LazyLock::new(|| {
-    let python = r"(site|dist)-packages|[/\\]lib[/\\]python[0-9]|<frozen ";
-    let javascript = r"node_modules|[( ]node:|\(<anonymous>\)";
-    let java = r"at (java|javax|jakarta|jdk|sun|kotlinx?|scala|reactor|io\.netty|org\.(springframework|apache|hibernate|junit|eclipse))\.";
-    let rust = r"/rustc/|\.cargo[/\\]registry|[:-] <?(std|core|alloc|tokio|anyhow)(::|\[)|rust_begin_unwind|[:-] (_|<unknown>)";
-    let go = r"^(runtime[./]|panic\(|(created by )?net/http\.)|/pkg/mod/|/go/src/(runtime|net|reflect|testing)/";
-    regex(&[python, javascript, java, rust, go].join("|"))
-});
+fn at_frame() -> &'static Regex {
+    regex!(r"^[ \t]*at [^ ].*(:[0-9]+|\)|\]|<anonymous>|:line [0-9]+)$")
+}
+
+fn rust_frame() -> &'static Regex {
+    regex!(r"^ *[0-9]+: ")
+}
+
+fn go_location() -> &'static Regex {
+    regex!(r"^[ \t]+[^ ].*\.(go|s):[0-9]+( .*)?$")
+}
+
+fn goroutine() -> &'static Regex {
+    regex!(r"^goroutine [0-9]+ .*\]:$")
+}
+
+fn library() -> &'static Regex {
+    regex!(
+        r"(?x)
+          (site|dist)-packages | [/\\]lib[/\\]python[0-9] | <frozen\x20                          # Python
+        | node_modules | [(\ ]node: | \(<anonymous>\)                                            # JavaScript
+        | at\ (java|javax|jakarta|jdk|sun|kotlinx?|scala|reactor|io\.netty)\.                    # Java
+        | at\ org\.(springframework|apache|hibernate|junit|eclipse)\.
+        | /rustc/ | \.cargo[/\\]registry | rust_begin_unwind | [:-]\ (_|<unknown>)               # Rust
+        | [:-]\ <?(std|core|alloc|tokio|anyhow)(::|\[)
+        | ^(runtime[./]|panic\(|(created\ by\ )?net/http\.) | /pkg/mod/                          # Go
+        | /go/src/(runtime|net|reflect|testing)/"
+    )
+}
 
 struct Frame<'a> {
     lines: &'a [&'a str],
@@ -46,7 +61,7 @@ enum Stretch<'a> {
 
 /// `None` if the text has no frames to fold.
 pub(super) fn digest(text: &str) -> Option<String> {
-    let text = COLOUR.replace_all(text, "");
+    let text = regex!(r"\x1b\[[0-9;]*m").replace_all(text, "");
     let lines: Vec<_> = text.lines().collect();
     let stretches = stretches(&lines);
     let traces = stretches.iter().filter(|stretch| matches!(stretch, Stretch::Frames(_))).count();
@@ -54,7 +69,7 @@ pub(super) fn digest(text: &str) -> Option<String> {
     for stretch in stretches {
         match stretch {
             Stretch::Line(line) => short.push(line.to_owned()),
-            Stretch::Goroutines(count) => short.push(more("", count, "goroutine")),
+            Stretch::Goroutines(count) => short.push(more("", count, "other goroutine")),
             Stretch::Frames(frames) => {
                 let is_near_an_end = trace.min(traces - 1 - trace) < TRACES_AT_EACH_END;
                 short.extend(folded(&frames, if is_near_an_end { FRAMES_KEPT } else { 0 }));
@@ -72,7 +87,7 @@ fn stretches<'a>(mut lines: &'a [&'a str]) -> Vec<Stretch<'a>> {
         lines = frame.as_ref().map_or(rest, |frame| &lines[frame.lines.len()..]);
         // Elsewhere, numbered lines are the causes of an `anyhow` error.
         in_backtrace = in_backtrace && frame.is_some() || line.trim_end().ends_with("tack backtrace:");
-        let is_goroutine = GOROUTINE.is_match(line);
+        let is_goroutine = goroutine().is_match(line);
         goroutines += usize::from(is_goroutine);
         match (frame, stretches.last_mut()) {
             // The first goroutine is the one that failed.
@@ -94,18 +109,18 @@ fn stretches<'a>(mut lines: &'a [&'a str]) -> Vec<Stretch<'a>> {
 fn frame<'a>(lines: &'a [&'a str], in_backtrace: bool) -> Option<Frame<'a>> {
     let (first, rest) = lines.split_first()?;
     let with = |belongs: &dyn Fn(&str) -> bool| &lines[..=rest.iter().take_while(|line| belongs(line)).count()];
-    let is_innermost_last = PYTHON.is_match(first);
+    let is_innermost_last = python_frame().is_match(first);
     let lines = if is_innermost_last {
         with(&|line| {
-            indent(line).len() > indent(first).len() && !PYTHON.is_match(line)
+            indent(line).len() > indent(first).len() && !python_frame().is_match(line)
                 || line.contains("[Previous line repeated")
         })
-    } else if in_backtrace && RUST.is_match(first) {
+    } else if in_backtrace && rust_frame().is_match(first) {
         with(&|line| line.trim_start().starts_with("at "))
-    } else if AT.is_match(first.trim_end()) {
+    } else if at_frame().is_match(first.trim_end()) {
         &lines[..1]
     } else {
-        rest.first().filter(|next| indent(first).len() < indent(next).len() && GO_LOCATION.is_match(next))?;
+        rest.first().filter(|next| indent(first).len() < indent(next).len() && go_location().is_match(next))?;
         (first.ends_with(')') || first.starts_with("created by ")).then(|| &lines[..2])?
     };
     Some(Frame { lines, is_innermost_last })
@@ -121,7 +136,7 @@ fn folded(frames: &[Frame<'_>], keep: usize) -> Vec<String> {
     if frames[0].is_innermost_last {
         ranked.reverse();
     }
-    let is_own = |index: &usize| !frames[*index].lines.iter().take(2).any(|line| LIBRARY.is_match(line));
+    let is_own = |index: &usize| !frames[*index].lines.iter().take(2).any(|line| library().is_match(line));
     let mut kept: Vec<_> = ranked.iter().copied().filter(is_own).take(keep).collect();
     if kept.is_empty() {
         kept.extend(ranked.iter().take(keep));
@@ -133,11 +148,11 @@ fn folded(frames: &[Frame<'_>], keep: usize) -> Vec<String> {
     let mut lines: Vec<_> = lines.map(|line| (*line).to_owned()).collect();
     if frames.len() > kept.len() {
         let place = if frames[0].is_innermost_last { 0 } else { lines.len() };
-        lines.insert(place, more(indent(frames[0].lines[0]), frames.len() - kept.len(), "frame"));
+        lines.insert(place, more(indent(frames[0].lines[0]), frames.len() - kept.len(), "other frame"));
     }
     lines
 }
 
 fn more(indent: &str, count: usize, noun: &str) -> String {
-    format!("{indent}… {count} other {noun}{}", if count == 1 { "" } else { "s" })
+    format!("{indent}… {}", counted(count, noun))
 }

@@ -1,9 +1,9 @@
 //! Folds a line, or a few, that a log repeats.
 
-use std::{fmt::Write as _, sync::LazyLock};
+use std::fmt::Write as _;
 
 use memchr::memchr_iter;
-use regex::{Regex, RegexBuilder};
+use regex::{Regex, regex};
 
 use crate::view::lines::find_error;
 
@@ -14,26 +14,30 @@ const LONGEST_ROUND: usize = 4;
 /// A time lies within this many bytes of the start of its line.
 const STAMP_BYTES: usize = 80;
 
-fn regex(pattern: &str) -> Regex {
-    RegexBuilder::new(pattern).unicode(false).build().expect("the pattern is valid")
+fn stamp() -> &'static Regex {
+    regex!(
+        r##"(?x-u)
+        (?: (?: [0-9]{1,4} [-/] [0-9A-Za-z]{2,3} [-/] [0-9]{2,4} [T\ :] )?               # a date
+            [0-9]{1,2}:[0-9]{2}:[0-9]{2} (?:[.,][0-9]+)? (?:Z|[+-][0-9]{2}:?[0-9]{2})?  # and a time
+          | ^[\[(]\ *[0-9][0-9./%\ ]*[\])] | ^[0-9]+/[0-9]+                             # a counter
+          | ^[0-9]{10} (?:[0-9]{3}|\.[0-9]+)?                                           # Unix time
+        ) (?: [\ \t\]] | :\x20 | "\x20 )"##
+    )
 }
 
-static STAMP: LazyLock<Regex> = LazyLock::new(|| {
-    let date = r"(?:[0-9]{1,4}[-/][0-9A-Za-z]{2,3}[-/][0-9]{2,4}[T :])?";
-    let time = r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:Z|[+-][0-9]{2}:?[0-9]{2})?";
-    let counter = r"^[\[(] *[0-9][0-9./% ]*[\])]|^[0-9]+/[0-9]+|^[0-9]{10}(?:[0-9]{3}|\.[0-9]+)?";
-    regex(&format!(r#"(?:{date}{time}|{counter})(?:[ \t\]]|: |" )"#))
-});
-
 /// What marks a line as a log's, whatever else it has.
-static LEVEL: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)[ \t\]:]|\[(?:debug|info|notice|warn)\]|\blevel=")
-});
+fn level() -> &'static Regex {
+    regex!(
+        r"(?-u)\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL)[ \t\]:]|\[(?:debug|info|notice|warn)\]|\blevel="
+    )
+}
 
 /// The punctuation of code, and the separators of a table.
-static NOT_A_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r#"[;,:{}(\[\\]$|\w\([ -~]*\)$|^[\w.\[\] ]+ [-+*:]?= |^\w+=[!-~]*$|[,;][!-~]|[|\t]|[!-~]   ?[ -~]*  [!-~]"#)
-});
+fn not_a_message() -> &'static Regex {
+    regex!(
+        r#"(?-u)[;,:{}(\[\\]$|\w\([ -~]*\)$|^[\w.\[\] ]+ [-+*:]?= |^\w+=[!-~]*$|[,;][!-~]|[|\t]|[!-~]   ?[ -~]*  [!-~]"#
+    )
+}
 
 /// `None` if nothing repeats.
 pub(super) fn fold(text: &str) -> Option<String> {
@@ -132,7 +136,7 @@ fn differ_in_figures(earlier: &str, later: &str) -> bool {
 
 /// What stands before and after the line's time or counter.
 fn around_stamp(line: &str) -> Option<(&str, &str)> {
-    let stamp = STAMP.find(&line[..line.floor_char_boundary(STAMP_BYTES)])?;
+    let stamp = stamp().find(&line[..line.floor_char_boundary(STAMP_BYTES)])?;
     Some((&line[..stamp.start()], &line[stamp.end()..]))
 }
 
@@ -159,7 +163,7 @@ fn is_message(line: &str) -> bool {
     let is_content =
         line.starts_with(|first: char| first.is_ascii() && !first.is_alphanumeric() && !"[(".contains(first));
     let (before, message) = around_stamp(line).unwrap_or(("", line));
-    let has_level = message.len() < line.len() && LEVEL.is_match(line);
-    let is_sentence = || message.contains(char::is_alphabetic) && !NOT_A_MESSAGE.is_match(message.trim_end());
+    let has_level = message.len() < line.len() && level().is_match(line);
+    let is_sentence = || message.contains(char::is_alphabetic) && !not_a_message().is_match(message.trim_end());
     is_frame || !is_content && (has_level || !before.contains([',', '\t', ';']) && is_sentence())
 }

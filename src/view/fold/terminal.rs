@@ -1,34 +1,33 @@
 //! Takes out what was meant for a terminal. Every line feed stays, so lines keep their numbers.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
 
 use memchr::memchr2;
-use regex::Regex;
+use regex::{Regex, regex};
 
 use crate::view::lines::find_error;
 
 const ESCAPE: u8 = 0x1b;
 const BACKSPACE: char = '\u{8}';
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
+/// Colours and cursor moves, titles and links, and the choice of a character set (ECMA-48).
+fn code() -> &'static Regex {
+    regex!(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\r\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[78=>])")
 }
 
-/// Colours and cursor moves, titles and links, and the choice of a character set (ECMA-48).
-static CODE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\r\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[78=>])"));
-
 /// A return to the start of the line, with the codes that erase it.
-static RETURN: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:\x1b\[[02]?K)*(?:\r|\x1b\[[01]?G)+(?:\x1b\[[02]?K)*"));
+fn line_return() -> &'static Regex {
+    regex!(r"(?:\x1b\[[02]?K)*(?:\r|\x1b\[[01]?G)+(?:\x1b\[[02]?K)*")
+}
 
 /// A percentage, a count out of a total, a rate, a bar or a spinner.
-static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
-    let (numbers, drawings) = (
-        r"[0-9] ?%|[0-9] ?(?:/|of) ?[0-9]|[0-9] ?[A-Za-z]{1,5}/s|:[0-9]{2}:",
-        r"[#=.]{3}|[▀-▟━⠀-⣿]|^ *[-\\|/](?: |$)| [-\\|/] *$",
-    );
-    regex(&format!("{numbers}|{drawings}"))
-});
+fn progress() -> &'static Regex {
+    regex!(
+        r"(?x)
+          [0-9]\ ?% | [0-9]\ ?(?:/|of)\ ?[0-9] | [0-9]\ ?[A-Za-z]{1,5}/s | :[0-9]{2}:
+        | [\#=.]{3} | [▀-▟━⠀-⣿] | ^\ *[-\\|/](?:\ |$) | \ [-\\|/]\ *$"
+    )
+}
 
 /// `None` if there is nothing to take out.
 pub(super) fn plain(text: &str) -> Option<String> {
@@ -56,11 +55,11 @@ fn push_last_drawn(line: &str, has_redraws: bool, out: &mut String) {
     let mut last = Cow::Borrowed("");
     let mut is_erased = false;
     for (end, next) in
-        RETURN.find_iter(line).map(|found| (found.start(), found.end())).chain([(line.len(), line.len())])
+        line_return().find_iter(line).map(|found| (found.start(), found.end())).chain([(line.len(), line.len())])
     {
         let drawn = without_codes(&line[start..end]);
         if start == 0 || !drawn.trim().is_empty() {
-            let is_passing = is_erased || has_redraws && !last.is_empty() && PROGRESS.is_match(&last);
+            let is_passing = is_erased || has_redraws && !last.is_empty() && progress().is_match(&last);
             if !last.trim().is_empty() && (!is_passing || find_error(last.as_bytes()).is_some()) {
                 out.extend([&last, "\r"]);
             }
@@ -73,7 +72,7 @@ fn push_last_drawn(line: &str, has_redraws: bool, out: &mut String) {
 }
 
 fn without_codes(drawn: &str) -> Cow<'_, str> {
-    let plain = CODE.replace_all(drawn, "");
+    let plain = code().replace_all(drawn, "");
     if !plain.contains(BACKSPACE) {
         return plain;
     }

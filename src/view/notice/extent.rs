@@ -76,7 +76,7 @@ impl Extent {
         let length = root.span().end;
         let name = |list: Node<'_>| if is_query { "matches".to_owned() } else { path(root, list, marks) };
         let is_whole = start == 0 && end >= length;
-        let main = || Outline::of(root).collection.filter(|list| list.span().len() * 2 >= length);
+        let main = || Outline::of(root).main_collection();
         let ends_in =
             list_at(root, end).or_else(|| main().filter(|list| list.span().end > start && list.span().end <= end));
         let starts_in = list_at(root, start).filter(|list| ends_in.is_none_or(|other| other.start() != list.start()));

@@ -8,7 +8,7 @@ pub(crate) use advice::Advice;
 use extent::Extent;
 pub(super) use extent::table_header;
 pub(super) use quoting::printable;
-pub(crate) use quoting::quote;
+pub(crate) use quoting::{counted, quote};
 
 use super::{Omitted, Position, View, envelope::LONGEST_CURSOR};
 use crate::{Phrase, config::Wording};
@@ -187,11 +187,10 @@ impl Reach {
 
 /// What a concise view leaves out, with at most `named` of the hidden fields by name.
 fn describe(omitted: &Omitted, named: usize) -> Option<String> {
-    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let mut hidden: Vec<_> = omitted.fields.iter().take(named).map(|name| quote(name, 32)).collect();
     let more = omitted.field_count - hidden.len();
-    hidden.extend((more > 0).then(|| count(more, if hidden.is_empty() { "field" } else { "more field" })));
-    hidden.extend((omitted.items > 0).then(|| count(omitted.items, "list item")));
+    hidden.extend((more > 0).then(|| counted(more, if hidden.is_empty() { "field" } else { "more field" })));
+    hidden.extend((omitted.items > 0).then(|| counted(omitted.items, "list item")));
     hidden.extend(omitted.blanks.then(|| "nulls and empties".to_owned()));
     let clauses = [
         (!hidden.is_empty()).then(|| format!("hid {}", hidden.join(", "))),

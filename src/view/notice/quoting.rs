@@ -1,4 +1,4 @@
-//! Makes a tool's data safe to stand among our own words.
+//! Spells a tool's data so that it can stand among our own words.
 
 use crate::json::quoted;
 
@@ -26,4 +26,9 @@ pub(crate) fn quote(text: &str, most: usize) -> String {
     let is_word = (1..=most).contains(&text.len())
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
     if is_word { text.to_owned() } else { quoted(&printable(text, most)) }
+}
+
+/// `1 line`, `2 lines`
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, cmp::Reverse, collections::HashMap, fmt::Write as _};
 use super::{Answer, dotted, records::Records, remark};
 use crate::{
     json::{Kind, Node, quoted},
-    view::{Draft, Role, draft::role_at},
+    view::{Draft, Role, counted, draft::role_at},
 };
 
 /// What tells values apart: whether it is a string, and its text or its minified JSON.
@@ -71,5 +71,5 @@ pub(super) fn count_by(records: &Records<'_>, name: &str) -> Result<Answer, Stri
     out.text.push('}');
     let lacking = if lacking > 0 { format!(", not counting {lacking} without it") } else { String::new() };
     let lists = if has_lists { " A record counts for each value that it has." } else { "" };
-    Ok(Answer::json(out, format!("{} in {}{lacking}.{lists}", remark::counted(tallies.len(), "value"), pass.extent)))
+    Ok(Answer::json(out, format!("{} in {}{lacking}.{lists}", counted(tallies.len(), "value"), pass.extent)))
 }

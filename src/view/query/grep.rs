@@ -4,8 +4,8 @@ use std::{fmt::Write as _, ops::Range};
 
 use memchr::{memchr, memchr_iter, memrchr};
 
-use super::{Answer, Room, needle::Needle, remark::counted};
-use crate::view::{Part, Slot, notice::table_header};
+use super::{Answer, Room, needle::Needle};
+use crate::view::{Part, Slot, counted, notice::table_header};
 
 const CONTEXT_LINES: usize = 2;
 /// With more matching lines than this, context would bury them.

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use self::{needle::Needle, range::LineRange, records::Records, source::Source};
 use super::{Draft, Part, Slot};
-use crate::JsonPath;
+use crate::{JsonPath, view::counted};
 
 /// The most bytes of `search`, `count_by` or one name in `fields`.
 const LONGEST_ARGUMENT: usize = 500;
@@ -75,10 +75,6 @@ impl Room {
 impl Query {
     /// Whether the query names the values that it wants, which the concise view must then leave whole.
     pub(super) fn names_values(&self) -> bool {
-        self.needs_json()
-    }
-
-    fn needs_json(&self) -> bool {
         self.select.is_some() || self.needs_records()
     }
 
@@ -93,13 +89,13 @@ impl Query {
         let needle = self.search.as_deref().map(Needle::new).transpose()?;
         let Some(range) = self.lines else {
             return match &needle {
-                Some(needle) if !self.needs_json() => search::in_result(parts, needle, room),
+                Some(needle) if !self.names_values() => search::in_result(parts, needle, room),
                 _ => self.over_json(&source::all(parts)?, path.as_ref(), needle.as_ref(), room),
             };
         };
         let text = range.text(parts, path.as_ref().filter(|_| !self.needs_records()))?;
         let excerpt = range.cut(&text)?;
-        if self.needs_json() && !text.is_selected {
+        if self.names_values() && !text.is_selected {
             return self.over_json(&[excerpt.records()?], path.as_ref(), needle.as_ref(), room);
         }
         needle.map_or_else(|| Ok(excerpt.verbatim()), |needle| excerpt.search(&needle, room))
@@ -115,7 +111,7 @@ impl Query {
         let mut answer = self.answer_from(sources, path, needle, room)?;
         let others = sources.iter().map(|source| source.other_lines).sum();
         if others > 0 {
-            let warning = format!("Read as strings, not being JSON: {}.", remark::counted(others, "line"));
+            let warning = format!("Read as strings, not being JSON: {}.", counted(others, "line"));
             answer.remark = Some([warning].into_iter().chain(answer.remark).collect::<Vec<_>>().join(" "));
         }
         Ok(answer)

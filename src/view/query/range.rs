@@ -1,9 +1,9 @@
 //! `lines`: a range of a text, or of a long string in JSON.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
 
 use memchr::memchr_iter;
-use regex::Regex;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ use super::{Answer, Room, grep::Grep, needle::Needle, records, remark, source, s
 use crate::{
     JsonPath,
     json::{Kind, Node},
-    view::{Outline, Part, Slot, notice::printable},
+    view::{Outline, Part, Slot, counted, notice::printable},
 };
 
 /// Lines count from 1. Without `first`, `last` is how many lines to take from the end.
@@ -26,20 +26,18 @@ impl TryFrom<&Value> for LineRange {
     type Error = String;
 
     fn try_from(value: &Value) -> Result<Self, String> {
-        static RANGE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^ *\[?(?:[Pp]art *([0-9]+)[ :,]+)?L?([0-9]+)? *(-|–|:|,|\.\.)? *L?([0-9]+)?\]? *$")
-                .expect("valid")
-        });
         let text = value.as_str().map_or_else(|| value.to_string(), String::from);
-        let range = RANGE.captures(&text).and_then(|found| {
-            let number = |group| found.get(group).map(|digits| digits.as_str().parse().unwrap_or(usize::MAX));
-            let range = match (number(2), found.get(3), number(4)) {
-                (Some(only), None, None) => (Some(only), Some(only)),
-                (_, None, _) | (None, _, None) | (_, _, Some(0)) => return None,
-                (first, Some(_), last) => (first, last),
-            };
-            Some(Self { part: number(1), first: range.0.map(|first| first.max(1)), last: range.1 })
-        });
+        let range = regex!(r"^ *\[?(?:[Pp]art *([0-9]+)[ :,]+)?L?([0-9]+)? *(-|–|:|,|\.\.)? *L?([0-9]+)?\]? *$")
+            .captures(&text)
+            .and_then(|found| {
+                let number = |group| found.get(group).map(|digits| digits.as_str().parse().unwrap_or(usize::MAX));
+                let range = match (number(2), found.get(3), number(4)) {
+                    (Some(only), None, None) => (Some(only), Some(only)),
+                    (_, None, _) | (None, _, None) | (_, _, Some(0)) => return None,
+                    (first, Some(_), last) => (first, last),
+                };
+                Some(Self { part: number(1), first: range.0.map(|first| first.max(1)), last: range.1 })
+            });
         range.filter(|range| range.last.is_none_or(|last| range.first <= Some(last))).ok_or_else(|| {
             r#"`lines` must be one range, such as "120-180", "120-" to the end, or "-50" for the last 50."#.into()
         })
@@ -74,7 +72,7 @@ impl LineRange {
         let Some((position, part)) = position.and_then(|position| Some((position, parts.get(position)?))) else {
             return Err(format!(
                 "`lines` names a part that is not there: the result has {}.",
-                remark::counted(parts.len(), "part")
+                counted(parts.len(), "part")
             ));
         };
         if let Some(path) = path.filter(|_| part.document.is_some()) {
@@ -108,7 +106,7 @@ impl LineRange {
             (None, taken) => (count.saturating_sub(taken) + 1, count),
         };
         if first > count {
-            let count = remark::counted(count, "line");
+            let count = counted(count, "line");
             return Err(format!("`lines` starts past the end: the text{} has {count}.{}", of.place, of.advice));
         }
         let mut starts = [0].into_iter().chain(memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));

@@ -6,7 +6,7 @@ use super::{Answer, OVERLAP, Room, dotted, needle::Needle, remark, source::Sourc
 use crate::{
     JsonPath, PathError,
     json::{Entry, Kind, Node},
-    view::{Draft, Outline},
+    view::{Draft, Outline, counted},
 };
 
 /// This many records tell which keys a list has.
@@ -90,7 +90,7 @@ impl<'a> Holder<'a> {
             return holder(node, true);
         }
         let outline = Outline::of(node);
-        let main = outline.collection.filter(|list| !is_selected && list.span().len() * 2 >= node.span().len());
+        let main = outline.main_collection().filter(|_| !is_selected);
         let is_map = |node: &Node| node.values().all(|value| value.kind() == Kind::Object);
         let wrappers = outline.wrappers.iter().copied();
         let candidates = (main.map(|list| holder(list, true)).into_iter())
@@ -181,7 +181,7 @@ impl<'a> Records<'a> {
             }
             _ => String::new(),
         };
-        Ok(Pass { visited, extent: format!("{share}{}{place}", remark::counted(all, "record")), sample })
+        Ok(Pass { visited, extent: format!("{share}{}{place}", counted(all, "record")), sample })
     }
 
     fn visit_all(&self, mut visit: impl FnMut(&'a Source, Entry<'a>) -> Result<(), String>) -> Result<(), String> {

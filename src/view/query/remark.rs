@@ -11,7 +11,7 @@ use crate::{
     JsonPath,
     json::{Kind, Node, quoted},
     nearest::nearest,
-    view::{Outline, notice::printable, quote},
+    view::{Outline, counted, notice::printable, quote},
 };
 
 const KEY_CHARS: usize = 32;
@@ -20,10 +20,6 @@ const LISTED_BYTES: usize = 110;
 /// Keys beyond this many are not suggested.
 const KNOWN_KEYS: usize = 200;
 const SAMPLED_VALUES: usize = 4;
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 /// Such as `id, title and more`, starting with the key that is most like `wanted`.
 fn keys<'a>(objects: impl Iterator<Item = Node<'a>>, wanted: Option<&str>) -> Option<String> {

@@ -9,13 +9,13 @@ use super::{
     grep::Grep,
     needle::{Attempt, Needle},
     records::select_records,
-    remark::{self, counted},
+    remark,
     source::{self, Source},
 };
 use crate::{
     JsonPath,
     json::{Entry, Kind, Node, quoted},
-    view::{Draft, Outline, Part, Slot, outline::WRAPPER_MEMBERS},
+    view::{Draft, Outline, Part, Slot, counted, outline::WRAPPER_MEMBERS},
 };
 
 /// A value up to this size is shown whole. A larger one is looked into, unless it is one of many records.
@@ -29,8 +29,7 @@ pub(super) fn in_result(parts: &[Part], needle: &Needle, room: Room) -> Result<A
     found.search(|found, attempt| {
         sources.iter().try_for_each(|source| {
             let root = source.root();
-            let is_main = |list: &Node| list.kind() == Kind::Array && list.span().len() * 2 >= root.span().len();
-            let list = Outline::of(root).collection.filter(is_main).map(Node::start);
+            let list = Outline::of(root).main_collection().filter(|list| list.kind() == Kind::Array).map(Node::start);
             Search { found, source, attempt, list }.look(Entry { key: None, value: root }, false)
         })
     })?;

@@ -1,13 +1,13 @@
 //! A tool's definition, taken apart for the rules.
 
-use std::{collections::BTreeSet, sync::LazyLock};
+use std::collections::BTreeSet;
 
 use anyhow::Context;
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 use toolshape::{Tokenizer, Tool, measure::definition_tokens};
 
-use crate::report::show;
+use crate::show;
 
 const READING: &str = "browse count describe download export fetch find get inspect list lookup query read retrieve \
                        search show view";
@@ -42,15 +42,18 @@ pub(super) struct Words(pub(super) Vec<String>);
 
 impl Words {
     pub(super) fn of(text: &str) -> Self {
-        static WORD: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\p{Lu}{2,}s?|\p{Lu}?\p{Ll}+|\p{Lu}|\p{Lo}|[0-9]+").expect("valid"));
         let singular = |word: String| match word.strip_suffix('s').filter(|stem| stem.len() > 1) {
             Some(stem) if stem.ends_with("ie") => format!("{}y", &stem[..stem.len() - 2]),
             Some(stem) if stem.ends_with("che") || stem.ends_with("sse") => stem[..stem.len() - 1].to_owned(),
             Some(stem) if !stem.ends_with(['s', 'u', 'i']) => stem.to_owned(),
             _ => word,
         };
-        Self(WORD.find_iter(text).map(|word| singular(word.as_str().to_lowercase())).collect())
+        Self(
+            regex!(r"\p{Lu}{2,}s?|\p{Lu}?\p{Ll}+|\p{Lu}|\p{Lo}|[0-9]+")
+                .find_iter(text)
+                .map(|word| singular(word.as_str().to_lowercase()))
+                .collect(),
+        )
     }
 
     /// Whether any word is in `list`, which spaces separate.

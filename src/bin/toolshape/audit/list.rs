@@ -14,8 +14,8 @@ use toolshape::{
 };
 
 use crate::{
-    input::with_reader,
-    report::{read_without_bom, source::sniff},
+    input::{read_without_bom, with_reader},
+    replay::sniff,
 };
 
 pub(super) struct List {

@@ -1,11 +1,11 @@
 //! `toolshape audit`
 
+mod client;
 mod definition;
 mod finding;
 mod list;
 mod output;
 mod rules;
-mod server;
 
 use std::{
     ffi::OsString,
@@ -63,7 +63,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.map(Config::from_file).transpose()?.unwrap_or_default();
     let list = match &args.file {
         Some(path) => list::read(path)?,
-        None => server::list(&args.server, Duration::from_secs(args.timeout.into()))?,
+        None => client::list(&args.server, Duration::from_secs(args.timeout.into()))?,
     };
     let (tokenizer, overrides) = (config.active_tokenizer(), OverrideLayer::new(config));
     let shown = list.tools.iter().filter_map(|own| Some((own.name(), overrides.advertise(own.clone())?)));

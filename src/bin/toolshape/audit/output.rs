@@ -10,7 +10,7 @@ use super::{
     definition::Definition,
     finding::{Finding, Setting},
 };
-use crate::report::show::{self, count, counted};
+use crate::show::{self, count, counted};
 
 #[derive(Serialize)]
 pub(super) struct Audit<'a> {

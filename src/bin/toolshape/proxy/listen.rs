@@ -10,9 +10,8 @@ use std::{
 };
 
 use anyhow::Context;
-use bytes::Bytes;
 use futures_util::{FutureExt, StreamExt};
-use http::{HeaderValue, Method, Request, Response, StatusCode, header};
+use http::{Method, Request, Response, StatusCode, header};
 use http_body_util::{BodyStream, StreamBody};
 use hyper::body::Incoming;
 use hyper_util::{
@@ -31,9 +30,10 @@ use tower::{Layer, ServiceExt, service_fn};
 
 use super::{
     gate::{self, Gate},
-    signals,
+    refusal::refusal,
     upstream::{Relayed, Upstream},
 };
+use crate::signals;
 
 /// How long the calls in flight get after a signal.
 const GRACE: Duration = Duration::from_secs(25);
@@ -62,16 +62,6 @@ pub(super) struct Args {
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let on_loopback = text.parse().ok().map(|port| (Ipv4Addr::LOCALHOST, port).into());
     on_loopback.or_else(|| text.to_socket_addrs().ok()?.next()).ok_or("use a port, such as 8080, or HOST:PORT")
-}
-
-/// A JSON-RPC error that belongs to no request, for a client that shows the body of a failure.
-pub(super) fn refusal(status: StatusCode, reason: &str) -> Response<Body> {
-    let error = serde_json::json!({"code": -32603, "message": format!("toolshape: {reason}")});
-    let json = serde_json::json!({"jsonrpc": "2.0", "id": null, "error": error});
-    let mut response = Response::new(Bytes::from(json.to_string()).into());
-    *response.status_mut() = status;
-    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    response
 }
 
 pub(super) async fn serve(shape: ShapeLayer, args: Args) -> anyhow::Result<()> {

@@ -1,10 +1,11 @@
 //! `toolshape proxy`
 
-pub(crate) mod child;
 mod gate;
 mod listen;
 mod pipes;
-pub(crate) mod signals;
+mod record;
+mod refusal;
+mod stdio;
 mod upstream;
 
 use std::{ffi::OsString, process::ExitCode};
@@ -12,7 +13,7 @@ use std::{ffi::OsString, process::ExitCode};
 use tokio::runtime::Builder;
 use toolshape::ShapeLayer;
 
-use crate::{record, settings};
+use crate::settings;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,7 +52,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         let (layer, _recording) = args.record.attach(ShapeLayer::new(config))?;
         match args.http {
             Some(http) => listen::serve(layer, http).await.map(|()| ExitCode::SUCCESS),
-            None => child::relay(layer, &args.server).await,
+            None => stdio::relay(layer, &args.server).await,
         }
     });
     // A thread that is reading a terminal cannot be stopped.

@@ -12,7 +12,7 @@ use hyper_util::{
 use rustls::{ClientConfig, RootCertStore};
 use toolshape::mcp::http::Body;
 
-use super::listen::refusal;
+use super::refusal::refusal;
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 

@@ -6,11 +6,11 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 use toolshape::Tokenizer;
 
-use super::{
-    figures::{Definition, Report},
-    read_without_bom, show,
+use super::figures::{Definition, Report};
+use crate::{
+    input::{read_without_bom, with_reader},
+    show,
 };
-use crate::input::with_reader;
 
 /// The part of `--json` that is compared.
 #[derive(Deserialize)]

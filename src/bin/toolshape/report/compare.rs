@@ -3,10 +3,7 @@
 use serde::Serialize;
 use toolshape::{Config, Format, Rendering, Tokenizer, ToolConfig, ToolResult, layer::Cost};
 
-use super::{
-    replay::{Reading, Replay, Setup},
-    source::Call,
-};
+use crate::replay::{Call, Reading, Replay, Setup};
 
 const FORMATS: [Format; 3] = [Format::Auto, Format::Concise, Format::Detailed];
 const RENDERINGS: [Rendering; 4] = [Rendering::Json, Rendering::Markdown, Rendering::Xml, Rendering::Toon];

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{compare::Comparison, show, spread::Summary};
+use super::{compare::Comparison, spread::Summary};
+use crate::show;
 
 #[derive(Serialize)]
 pub(super) struct Report {

@@ -1,12 +1,9 @@
-//! `toolshape report`, and the reading and replaying that `tune` and `audit` share with it.
+//! `toolshape report`
 
 mod baseline;
 mod compare;
 mod figures;
 mod html;
-pub(crate) mod replay;
-pub(crate) mod show;
-pub(crate) mod source;
 mod spread;
 mod table;
 mod tally;
@@ -20,8 +17,8 @@ use std::{
 
 use anyhow::Context;
 
-use self::{baseline::Baseline, source::Source};
-use crate::settings;
+use self::baseline::Baseline;
+use crate::{replay::Source, settings};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -81,13 +78,4 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let growth = baseline.map(|baseline| baseline.growth(&report, args.tolerance)).unwrap_or_default();
     growth.iter().for_each(|line| _ = writeln!(io::stderr(), "toolshape: {line}"));
     if growth.is_empty() { Ok(printed.map(|()| ExitCode::SUCCESS)?) } else { Ok(ExitCode::FAILURE) }
-}
-
-/// All of a file but the mark that Windows editors put first.
-pub(crate) fn read_without_bom(mut reader: impl io::Read) -> io::Result<Vec<u8>> {
-    const BOM: &[u8] = "\u{feff}".as_bytes();
-    let mut bytes = Vec::new();
-    reader.read_to_end(&mut bytes)?;
-    bytes.drain(..if bytes.starts_with(BOM) { BOM.len() } else { 0 });
-    Ok(bytes)
 }

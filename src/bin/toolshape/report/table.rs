@@ -1,9 +1,7 @@
 //! The report on a terminal.
 
-use super::{
-    figures::{Report, Sheet},
-    show::{self, change, count, counted},
-};
+use super::figures::{Report, Sheet};
+use crate::show::{self, change, count, counted};
 
 /// The fields shown of each tool.
 const FIELDS: usize = 3;

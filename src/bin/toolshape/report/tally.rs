@@ -11,10 +11,9 @@ use toolshape::{
 use super::{
     compare::Comparison,
     figures::{Definition, Field, Money, Report, ToolReport, Totals},
-    replay::{Reading, Replay, Setup, offline},
-    source::{Call, Sampler, Source},
     spread::Spread,
 };
+use crate::replay::{Call, Reading, Replay, Sampler, Setup, Source, offline};
 
 /// So many of each tool's fields and sizes are kept for showing.
 const FIELDS: usize = 20;

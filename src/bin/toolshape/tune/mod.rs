@@ -13,7 +13,7 @@ use std::{
 use anyhow::ensure;
 
 use self::search::Goal;
-use crate::{report::source::Source, settings};
+use crate::{replay::Source, settings};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -11,10 +11,7 @@ use toolshape::{
     measure::{FieldCost, FieldCosts},
 };
 
-use crate::report::{
-    replay::{Reading, Replay, Setup},
-    source::{Call, Sampler, Source},
-};
+use crate::replay::{Call, Reading, Replay, Sampler, Setup, Source};
 
 /// A lower budget is worth an entry if it saves a twentieth.
 const WORTHWHILE_SAVING: f64 = 0.05;

@@ -5,7 +5,7 @@ use toml_edit::{Array, Decor, DocumentMut, Item, Table, Value};
 use toolshape::Config;
 
 use super::search::{Advice, Goal, Trial, Tuning};
-use crate::report::show::{self, change, count, counted, share};
+use crate::show::{self, change, count, counted, share};
 
 /// Our comments start so, and the next tuning replaces them.
 const NOTE: &str = "#>";

@@ -1,8 +1,8 @@
 //! Descriptions, by which a model chooses a tool.
 
-use std::{collections::BTreeSet, sync::LazyLock};
+use std::collections::BTreeSet;
 
-use regex::Regex;
+use regex::regex;
 
 use crate::audit::{
     definition::{Definition, Words, is_in},
@@ -66,11 +66,10 @@ pub(super) fn long(tool: &Definition) -> Option<Finding> {
 }
 
 pub(super) fn deprecated(tool: &Definition) -> Option<Finding> {
-    static SAYS_SO: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)(^|[.!]\s+)\W*(this tool is )?deprecated\s*([-:.,;)\]*]|in favou?r|$)").expect("valid")
-    });
     let finding = || DEPRECATED.on(tool, "calls itself deprecated").with(Setting::new(Some(tool), "hidden", true));
-    SAYS_SO.is_match(&tool.description).then(finding)
+    regex!(r"(?i)(^|[.!]\s+)\W*(this tool is )?deprecated\s*([-:.,;)\]*]|in favou?r|$)")
+        .is_match(&tool.description)
+        .then(finding)
 }
 
 /// At most one finding for each tool, against an earlier one.

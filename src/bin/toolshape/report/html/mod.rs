@@ -6,7 +6,8 @@ mod treemap;
 use askama::Template;
 
 use self::treemap::Treemap;
-use super::{figures::Report, show};
+use super::figures::Report;
+use crate::show;
 
 /// The plots show the costliest tools, and the tables all.
 const PLOTTED_TOOLS: usize = 16;

@@ -10,7 +10,7 @@ use plotters::{
     style::text_anchor::{HPos, Pos, VPos},
 };
 
-use crate::report::{figures::ToolReport, show};
+use crate::{report::figures::ToolReport, show};
 
 const WIDTH: u32 = 560;
 const ROW: u32 = 38;

@@ -2,7 +2,7 @@
 
 use streemap::{Rect, squarify};
 
-use crate::report::{figures::ToolReport, show};
+use crate::{report::figures::ToolReport, show};
 
 const WIDTH: f64 = 1160.0;
 const HEIGHT: f64 = 400.0;

@@ -7,17 +7,17 @@ use toolshape::{ShapeLayer, measure::Recorder};
 
 #[derive(clap::Args)]
 #[group(id = "recording")]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// Add the tools' definitions, arguments and whole results to this file, for `report` and `tune`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
 }
 
 /// Writes out what is still queued when it is dropped.
-pub(crate) type Guard = Option<Recorder>;
+pub(super) type Guard = Option<Recorder>;
 
 impl Args {
-    pub(crate) fn attach(&self, layer: ShapeLayer) -> anyhow::Result<(ShapeLayer, Guard)> {
+    pub(super) fn attach(&self, layer: ShapeLayer) -> anyhow::Result<(ShapeLayer, Guard)> {
         let Some(path) = &self.record else { return Ok((layer, None)) };
         let recorder = Recorder::append(path).with_context(|| format!("cannot record to {}", path.display()))?;
         Ok((layer.usage(|usage| usage.record(&recorder)), Some(recorder)))

@@ -1,5 +1,7 @@
 //! Sends recorded results through the real layers.
 
+mod source;
+
 use std::{convert::Infallible, future::ready, io};
 
 use serde_json::{Value, json};
@@ -10,7 +12,7 @@ use toolshape::{
 };
 use tower::{ServiceBuilder, ServiceExt};
 
-use super::source::Call;
+pub(crate) use self::source::{Call, Sampler, Source, sniff};
 
 pub(crate) struct Replay(Runtime);
 
@@ -47,7 +49,7 @@ impl Setup {
     }
 }
 
-/// `config` with its store in memory. Each call gets a new one, so it needs no bound.
+/// `config` with its store in memory. It serves one result, so it needs no bound.
 pub(crate) fn offline(config: &Config) -> Config {
     let mut store = StoreConfig::default();
     store.max_bytes = usize::MAX;

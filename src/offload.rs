@@ -25,7 +25,7 @@ pub(crate) async fn offload<T: Send + 'static>(is_long: bool, work: impl FnOnce(
 }
 
 /// `None` if `future` takes longer. One that is ready at once needs no timer, and so no tokio runtime.
-pub(super) async fn with_deadline<T>(deadline: Duration, future: impl Future<Output = T>) -> Option<T> {
+pub(crate) async fn with_deadline<T>(deadline: Duration, future: impl Future<Output = T>) -> Option<T> {
     let mut future = pin!(future);
     match poll_immediate(&mut future).await {
         Some(value) => Some(value),

@@ -11,10 +11,7 @@ use tokio::{
 };
 
 use super::list::{List, Listing};
-use crate::{
-    proxy::{child::Server, signals},
-    report::show,
-};
+use crate::{server::Server, show, signals};
 
 /// All that a server may print before its list is complete.
 const OUTPUT_BYTES: u64 = 64 << 20;

@@ -16,8 +16,10 @@ use toolshape::{
     measure::{Record, RecordedCall, Recording},
 };
 
-use super::show::counted;
-use crate::input::with_reader;
+use crate::{
+    input::{read_without_bom, with_reader},
+    show::counted,
+};
 
 /// Each tool takes memory and a row, so a source with more is refused.
 const TOOLS: usize = 10_000;
@@ -179,7 +181,7 @@ impl Call {
     }
 
     fn saved(tool: &str, reader: impl Read) -> io::Result<Self> {
-        let result = ToolResult::text(super::read_without_bom(reader)?);
+        let result = ToolResult::text(read_without_bom(reader)?);
         let (tool, arguments) = (tool.to_owned(), Value::Null);
         Ok(Self { tool, arguments, result: Some(result), elapsed: None, is_read: false, catalog: Catalog::default() })
     }

@@ -1,0 +1,37 @@
+//! Imports point one way, as `docs/architecture.md` says.
+
+use std::{fs, path::Path};
+
+use regex::Regex;
+
+/// From the bottom up: each folder, and the names by which code would refer to it. None may name a later one.
+const FOLDERS: [(&str, &str); 7] = [
+    ("tokens", r"\btokens::|\bTokenizer\b"),
+    ("json", r"\bjson::|\bJsonPath\b"),
+    ("config call", r"\b(config|call)::|\b(Config|ToolCall|ToolResult)\b"),
+    ("view", r"\bview::"),
+    ("store", r"\bstore::\{?[A-Za-z_]*(Entry|Store\b|Cursor|open)"),
+    ("layer", r"\blayer::|\bShapeLayer\b"),
+    ("mcp measure", r"\b(mcp|measure)::"),
+];
+
+fn assert_never_names(path: &Path, names: &Regex) {
+    if path.is_dir() {
+        return path.read_dir().unwrap().for_each(|entry| assert_never_names(&entry.unwrap().path(), names));
+    }
+    for line in fs::read_to_string(path).unwrap().lines().filter(|line| !line.trim_start().starts_with("//")) {
+        assert!(!names.is_match(line), "{}: {line}", path.display());
+    }
+}
+
+#[test]
+fn no_folder_imports_from_one_above_it() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    for (height, (folders, _)) in FOLDERS.iter().enumerate() {
+        for (_, names) in &FOLDERS[height + 1..] {
+            folders.split(' ').for_each(|folder| assert_never_names(&source.join(folder), &Regex::new(names).unwrap()));
+        }
+    }
+    assert_never_names(&source.join("json"), &Regex::new(FOLDERS[0].1).unwrap());
+    assert_never_names(&source.join("view"), &Regex::new(r"\b(tower|tokio)::").unwrap());
+}
