@@ -8,7 +8,7 @@ use regex::Regex;
 const FOLDERS: [(&str, &str); 7] = [
     ("tokens", r"\btokens::|\bTokenizer\b"),
     ("json", r"\bjson::|\bJsonPath\b"),
-    ("config call", r"\b(config|call)::|\b(Config|ToolCall|ToolResult)\b"),
+    ("config call", r"\b(config|call)::|\b(ToolConfig|ToolCall|ToolResult)\b"),
     ("view", r"\bview::"),
     ("store", r"\bstore::\{?[A-Za-z_]*(Entry|Store\b|Cursor|open)"),
     ("layer", r"\blayer::|\bShapeLayer\b"),

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use http::{Request, Uri, header, uri::Authority};
 
+#[derive(Clone)]
 pub(super) struct Gate {
     origins: Vec<String>,
     /// `None` unless we listen on loopback: only then do we know the names that lead here.

@@ -16,19 +16,23 @@ use http_body_util::{BodyStream, StreamBody};
 use hyper::body::Incoming;
 use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
-    server::{conn::auto, graceful::GracefulShutdown},
+    server::{
+        conn::auto,
+        graceful::{GracefulShutdown, Watcher},
+    },
 };
 use tokio::{
-    net::TcpListener,
+    net::{TcpListener, TcpStream},
     time::{sleep, timeout},
 };
 use toolshape::{
     ShapeLayer,
     mcp::http::{Body, HttpLayer},
 };
-use tower::{Layer, ServiceExt, service_fn};
+use tower::{BoxError, Layer, ServiceExt, service_fn};
 
 use super::{
+    cores,
     gate::{self, Gate},
     refusal::refusal,
     upstream::{Relayed, Upstream},
@@ -66,24 +70,23 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 
 pub(super) async fn serve(shape: ShapeLayer, args: Args) -> anyhow::Result<()> {
     let stop = signals::stop()?.shared();
-    let upstream = Arc::new(Upstream::new(&args.upstream)?);
+    let (upstream, layer) = (Upstream::new(&args.upstream)?, HttpLayer::new(shape));
     let gate = Gate::new(args.listen.ip(), args.allow_origin, args.allow_host);
-    let proxy = Arc::new(Proxy { gate, layer: HttpLayer::new(shape), upstream, stop: stop.clone() });
+    let proxy =
+        || Proxy { gate: gate.clone(), layer: layer.clone(), upstream: upstream.with_own_pool(), stop: stop.clone() };
+    let cores: Vec<_> = cores::start()?.into_iter().map(|runtime| (runtime, Arc::new(proxy()))).collect();
     let listener = TcpListener::bind(args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
     _ = writeln!(io::stderr(), "toolshape: listening on http://{}/mcp", listener.local_addr()?);
 
-    let (mut server, connections) = (auto::Builder::new(TokioExecutor::new()), GracefulShutdown::new());
-    // With a timer, a client that never finishes its headers is dropped.
-    server.http1().timer(TokioTimer::new());
-    let mut stop = pin!(stop);
+    let (mut stop, connections) = (pin!(stop), GracefulShutdown::new());
     while let Some(accepted) = tokio::select! { _ = &mut stop => None, accepted = listener.accept() => Some(accepted) }
     {
-        match accepted {
-            Ok((stream, _)) => {
-                _ = stream.set_nodelay(true);
-                let proxy = proxy.clone();
-                let service = hyper::service::service_fn(move |request| proxy.clone().answer(request));
-                tokio::spawn(connections.watch(server.serve_connection(TokioIo::new(stream), service).into_owned()));
+        match accepted.and_then(|(stream, _)| stream.into_std()) {
+            Ok(stream) => {
+                // Each connection and each request holds a reference, so the count tells how busy a core is.
+                let (runtime, proxy) =
+                    cores.iter().min_by_key(|(_, proxy)| Arc::strong_count(proxy)).context("no core")?;
+                runtime.spawn(proxy.clone().serve(stream, connections.watcher()));
             }
             Err(error) => {
                 // Most likely there are no file descriptors left, until some connection closes.
@@ -109,6 +112,16 @@ struct Proxy<Stop> {
 }
 
 impl<Stop: Future<Output: Send> + Clone + Send + Sync + 'static> Proxy<Stop> {
+    async fn serve(self: Arc<Self>, stream: std::net::TcpStream, shutdown: Watcher) -> Result<(), BoxError> {
+        stream.set_nodelay(true)?;
+        let (stream, mut server) =
+            (TokioIo::new(TcpStream::from_std(stream)?), auto::Builder::new(TokioExecutor::new()));
+        // With a timer, a client that never finishes its headers is dropped.
+        server.http1().timer(TokioTimer::new());
+        let service = hyper::service::service_fn(move |request| self.clone().answer(request));
+        shutdown.watch(server.serve_connection(stream, service)).await
+    }
+
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Body>, Infallible> {
         if let Err(reason) = self.gate.admits(&request) {
             return Ok(refusal(StatusCode::FORBIDDEN, reason));

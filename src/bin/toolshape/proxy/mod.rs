@@ -1,5 +1,6 @@
 //! `toolshape proxy`
 
+mod cores;
 mod gate;
 mod listen;
 mod pipes;
@@ -45,9 +46,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.settings.load()?;
-    // One client needs one thread, and handing a message to another would take longer than shaping it.
-    let mut builder = if args.http.is_some() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
-    let runtime = builder.enable_all().build()?;
+    // A stdio client needs one thread, and handing a message to another would take longer than shaping it.
+    let runtime = Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
         let (layer, _recording) = args.record.attach(ShapeLayer::new(config))?;
         match args.http {

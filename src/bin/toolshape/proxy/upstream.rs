@@ -28,6 +28,7 @@ pub(super) struct Relayed;
 
 pub(super) struct Upstream {
     url: Uri,
+    connector: HttpsConnector<HttpConnector>,
     client: Client<HttpsConnector<HttpConnector>, Body>,
 }
 
@@ -54,9 +55,18 @@ impl Upstream {
         tcp.set_keepalive(Some(KEEP_ALIVE));
         tcp.set_keepalive_interval(Some(KEEP_ALIVE));
         let connector = HttpsConnectorBuilder::new().with_tls_config(tls.with_no_client_auth()).https_or_http();
+        Ok(Self::through(connector.enable_all_versions().wrap_connector(tcp), url))
+    }
+
+    fn through(connector: HttpsConnector<HttpConnector>, url: Uri) -> Self {
         let mut client = Client::builder(TokioExecutor::new());
         client.pool_timer(TokioTimer::new()).pool_idle_timeout(IDLE);
-        Ok(Self { url, client: client.build(connector.enable_all_versions().wrap_connector(tcp)) })
+        Self { url, client: client.build(connector.clone()), connector }
+    }
+
+    /// The same upstream for another runtime, which is to drive its own connections.
+    pub(super) fn with_own_pool(&self) -> Arc<Self> {
+        Arc::new(Self::through(self.connector.clone(), self.url.clone()))
     }
 
     /// Whether `path` is one of our names for the endpoint.
