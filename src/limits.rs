@@ -15,7 +15,7 @@ pub(crate) const NOTICE_BYTES: usize = 700;
 pub(crate) const NESTING: usize = 200;
 
 /// Larger JSON gets no built-in concise view if its values are tiny.
-pub(crate) const DENSE_BYTES: usize = 16 << 20;
+pub(crate) const DENSE_BYTES: usize = 4 << 20;
 
 /// Indexes and concise views are written into a buffer of up to this size that each thread keeps, and then copied.
 /// Shrinking a buffer of their own instead would leave a full store riddled with holes that nothing fits.

@@ -4,14 +4,18 @@ use std::cell::Cell;
 
 use jiter::{Jiter, JiterErrorType, JiterResult, JsonErrorType, Peek};
 
-use super::{Node, string::without_lone_surrogates};
+use super::{
+    Node,
+    string::without_lone_surrogates,
+    tape::{Form, LONGEST_TEXT, Tape},
+};
 use crate::{Text, limits};
 
 /// Every this many children, a container gets a [`Milestone`].
 pub(super) const STRIDE: usize = 64;
 
 thread_local! {
-    static TAPE: Cell<Vec<u32>> = Cell::default();
+    static SLOTS: Cell<Vec<u32>> = Cell::default();
 }
 
 /// Valid JSON text and the positions of its values.
@@ -23,14 +27,7 @@ pub(crate) struct Document {
 
 #[derive(Debug, Default)]
 pub(super) struct Index {
-    /// The values in document order, keys included. The first byte of a value tells which slots it has:
-    ///
-    /// | value | slots |
-    /// | --- | --- |
-    /// | number, `true`, `false`, `null` | start |
-    /// | string | start, end |
-    /// | array, object | start, end, the slot after its last descendant |
-    pub(super) tape: Vec<u32>,
+    pub(super) tape: Tape,
     /// Sorted, so that the length of a long container, or its nth child, takes a binary search.
     pub(super) milestones: Vec<Milestone>,
     longest_path: usize,
@@ -49,7 +46,7 @@ impl Document {
     /// Returns `None` unless all of `text` is one JSON value. A byte order mark is skipped.
     pub(crate) fn parse(text: impl Into<Text>) -> Option<Self> {
         let text = text.into().without_bom();
-        u32::try_from(text.len()).ok()?;
+        (text.len() <= LONGEST_TEXT).then_some(())?;
         let index = match Index::build(text.as_bytes()) {
             Ok(index) => index,
             // JavaScript emits these when it slices a string. The repaired copy has the same offsets.
@@ -90,12 +87,12 @@ impl Document {
     }
 
     pub(crate) fn slots(&self) -> usize {
-        self.index.tape.len()
+        self.index.tape.len() as usize
     }
 
     /// The memory that the index takes beside the text.
     pub(crate) fn index_bytes(&self) -> usize {
-        size_of_val(&*self.index.tape) + size_of_val(&*self.index.milestones)
+        self.index.tape.bytes() + size_of_val(&*self.index.milestones)
     }
 }
 
@@ -106,21 +103,21 @@ fn is_lone_surrogate(error: &JiterErrorType) -> bool {
 
 impl Index {
     fn build(text: &[u8]) -> JiterResult<Self> {
-        // Most documents have a slot for every five to ten bytes. Room that is never written costs nothing.
-        let mut tape = TAPE.take();
-        tape.clear();
-        tape.reserve(text.len() / 4);
-        let index = Self { tape, ..Self::default() };
+        // Most documents have a slot for every six to twelve bytes. Room that is never written costs nothing.
+        let mut slots = SLOTS.take();
+        slots.clear();
+        slots.reserve(text.len() / 4);
+        let index = Self { tape: Tape::new(slots), ..Self::default() };
         let mut scan = Scan { jiter: Jiter::new(text), text, origin: 0, index };
         let first = scan.jiter.peek()?;
         scan.index.minified_bytes = scan.value(first, 0, 0)?;
         scan.jiter.finish()?;
         scan.index.milestones.sort_unstable();
-        if scan.index.tape.capacity() * size_of::<u32>() <= limits::SCRATCH_BYTES {
-            let exact = scan.index.tape.clone();
-            TAPE.set(std::mem::replace(&mut scan.index.tape, exact));
+        let slots = &mut scan.index.tape.slots;
+        if slots.capacity() * size_of::<u32>() <= limits::SCRATCH_BYTES {
+            SLOTS.set(std::mem::replace(slots, slots.clone()));
         }
-        scan.index.tape.shrink_to_fit();
+        slots.shrink_to_fit();
         Ok(scan.index)
     }
 }
@@ -146,7 +143,7 @@ impl Scan<'_> {
             Peek::Array | Peek::Object => return self.container(first, depth + 1, path + "[]".len()),
             Peek::String => {
                 self.jiter.known_bytes()?;
-                self.index.tape.extend_from_slice(&[start, self.offset()]);
+                self.index.tape.push_string(start, self.offset());
                 return Ok((self.offset() - start) as usize);
             }
             Peek::Null => self.jiter.known_null()?,
@@ -160,8 +157,7 @@ impl Scan<'_> {
     }
 
     fn container(&mut self, first: Peek, depth: usize, path: usize) -> JiterResult<usize> {
-        let slot = self.index.tape.len();
-        self.index.tape.extend_from_slice(&[self.offset(), 0, 0]);
+        let slot = self.index.tape.open(self.offset(), if first == Peek::Array { Form::Array } else { Form::Object });
         let (mut children, mut bytes, mut longest_key) = (0, 0, 0);
         if depth > limits::NESTING {
             self.skip_unindexed()?;
@@ -178,23 +174,22 @@ impl Scan<'_> {
             let mut next = self.jiter.next_object_bytes()?.map(span);
             while let Some((start, length)) = next {
                 self.count_child(slot, &mut children);
-                self.index.tape.extend_from_slice(&[start as u32, (start + length) as u32]);
+                self.index.tape.push(start as u32);
                 let (first, key) = (self.jiter.peek()?, length + ":".len());
                 longest_key = longest_key.max(key);
                 bytes += key + self.value(first, depth, path + key)?;
                 next = self.jiter.next_key_bytes()?.map(span);
             }
         }
-        self.index.tape[slot + 1] = self.offset();
-        self.index.tape[slot + 2] = self.index.tape.len() as u32;
+        self.index.tape.close(slot, self.offset());
         self.index.longest_path = self.index.longest_path.max(path + longest_key);
         Ok(bytes + children.saturating_sub(1) + "[]".len())
     }
 
     #[inline(always)]
-    fn count_child(&mut self, container: usize, children: &mut usize) {
+    fn count_child(&mut self, container: u32, children: &mut usize) {
         if children.is_multiple_of(STRIDE) && *children > 0 {
-            let milestone = Milestone { container: container as u32, child: self.index.tape.len() as u32 };
+            let milestone = Milestone { container, child: self.index.tape.len() };
             self.index.milestones.push(milestone);
         }
         *children += 1;
@@ -227,6 +222,24 @@ mod tests {
         }
         for text in ["0", " [ ] ", "\u{feff}{}", "1E400", r#"{"\udc00":"\ud83d"}"#, r#""\ud83d\u0041""#] {
             assert!(Document::parse(text).is_some(), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn the_index_of_tiny_values_is_at_most_three_times_the_text() {
+        for row in ["0", r#""""#, "[]", "[1,2]", r#"{"a":1}"#, r#"{"a":{}}"#] {
+            let document = Document::parse(format!("[{}]", [row; 20_000].join(","))).unwrap();
+            assert!(document.index_bytes() < 3 * document.text().len(), "{row}");
+        }
+    }
+
+    #[test]
+    fn spans_are_exact_on_both_sides_of_the_largest_packed_extent() {
+        for length in 32_760..32_775 {
+            let list = format!("[{}{}0]", "0,".repeat((length - 3) / 2), " ".repeat((length - 3) % 2));
+            let document = Document::parse(format!("{{\"a\\\"\" \n:\t{list},\"\":\"x\"}}")).unwrap();
+            let spans: Vec<_> = document.root().members().flat_map(|(key, value)| [key.raw(), value.raw()]).collect();
+            assert_eq!(spans, [r#""a\"""#, &list, r#""""#, r#""x""#]);
         }
     }
 

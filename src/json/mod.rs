@@ -5,12 +5,15 @@
 
 mod document;
 mod node;
+mod nodes;
 mod object;
 mod path;
 mod string;
+mod tape;
 
 pub(crate) use document::Document;
 pub(crate) use node::{Entry, Kind, Node};
+pub(crate) use nodes::Nodes;
 pub(crate) use object::Object;
 pub use path::{JsonPath, PathError};
 pub(crate) use string::{push_plainly, quoted, spelled_chars, unescaped};

@@ -8,6 +8,7 @@ use super::{
     Document,
     document::{Milestone, STRIDE},
     string,
+    tape::{Form, Tape},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,8 +26,22 @@ pub(crate) enum Kind {
 pub(crate) struct Node<'a> {
     document: &'a Document,
     slot: u32,
-    /// The first byte, which tells the kind.
-    first: u8,
+    form: Form,
+}
+
+/// A node without its document.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed)]
+pub(super) struct Handle {
+    slot: u32,
+    form: Form,
+}
+
+impl Handle {
+    #[inline]
+    pub(super) fn node(self, document: &Document) -> Node<'_> {
+        Node { document, slot: self.slot, form: self.form }
+    }
 }
 
 /// An element of an array, or a member of an object.
@@ -45,30 +60,50 @@ impl Entry<'_> {
 impl<'a> Node<'a> {
     #[inline]
     pub(super) fn new(document: &'a Document, slot: u32) -> Self {
-        let first = document.text.as_bytes()[document.index.tape[slot as usize] as usize];
-        Self { document, slot, first }
+        Self { document, slot, form: document.index.tape.head(slot).form }
+    }
+
+    pub(super) fn document(self) -> &'a Document {
+        self.document
+    }
+
+    pub(super) fn handle(self) -> Handle {
+        Handle { slot: self.slot, form: self.form }
+    }
+
+    #[inline(always)]
+    fn tape(self) -> &'a Tape {
+        &self.document.index.tape
+    }
+
+    /// The document's text from this node on.
+    #[inline(always)]
+    fn onward(self) -> &'a [u8] {
+        &self.document.text.as_bytes()[self.start()..]
     }
 
     #[inline]
-    fn field(self, field: usize) -> u32 {
-        self.document.index.tape[self.slot as usize + field]
+    fn is_string(self) -> bool {
+        matches!(self.form, Form::String | Form::Key)
     }
 
     #[inline]
     pub(crate) fn kind(self) -> Kind {
-        match self.first {
-            b'"' => Kind::String,
-            b'{' => Kind::Object,
-            b'[' => Kind::Array,
-            b'n' => Kind::Null,
-            b't' | b'f' => Kind::Bool,
-            _ => Kind::Number,
+        match self.form {
+            Form::String | Form::Key => Kind::String,
+            Form::Object => Kind::Object,
+            Form::Array => Kind::Array,
+            Form::Bare => match self.onward().first() {
+                Some(b'n') => Kind::Null,
+                Some(b't' | b'f') => Kind::Bool,
+                _ => Kind::Number,
+            },
         }
     }
 
     #[inline]
     pub(crate) fn is_container(self) -> bool {
-        matches!(self.first, b'[' | b'{')
+        matches!(self.form, Form::Array | Form::Object)
     }
 
     /// A number below [`Document::slots`] that no other node has, for tables that hold something for each node.
@@ -77,20 +112,26 @@ impl<'a> Node<'a> {
         self.slot as usize
     }
 
+    /// The slots of everything inside this node.
+    #[inline]
+    pub(crate) fn inner_slots(self) -> Range<usize> {
+        self.slot() + 1..self.next_slot() as usize
+    }
+
     /// The offset in the document's text. It also identifies the node.
     #[inline]
     pub(crate) fn start(self) -> usize {
-        self.field(0) as usize
+        self.tape().head(self.slot).start as usize
     }
 
     #[inline(always)]
     pub(crate) fn span(self) -> Range<usize> {
         let start = self.start();
-        let end = match self.first {
-            b'"' | b'[' | b'{' => self.field(1) as usize,
-            b'n' | b't' => start + 4,
-            b'f' => start + 5,
-            _ => start + number_length(&self.document.text.as_bytes()[start..]),
+        let end = match self.form {
+            Form::String => self.tape().end(self.slot) as usize,
+            Form::Key => key_end(&self.document.text.as_bytes()[..self.tape().head(self.slot + 1).start as usize]),
+            Form::Array | Form::Object => start + self.tape().extent(self.slot).bytes as usize,
+            Form::Bare => start + bare_length(self.onward()),
         };
         start..end
     }
@@ -105,13 +146,13 @@ impl<'a> Node<'a> {
     #[inline]
     pub(crate) fn unquoted(self) -> &'a str {
         let Range { start, end } = self.span();
-        let quote = usize::from(self.first == b'"');
+        let quote = usize::from(self.is_string());
         &self.document.text[start + quote..end - quote]
     }
 
     /// The text of a string, where a lone surrogate becomes U+FFFD.
     pub(crate) fn as_str(self) -> Option<Cow<'a, str>> {
-        (self.first == b'"').then(|| string::unescaped(self.raw()))
+        self.is_string().then(|| string::unescaped(self.raw()))
     }
 
     /// The text of a string or the spelling of a number: the two forms that an id takes.
@@ -119,30 +160,30 @@ impl<'a> Node<'a> {
         self.as_str().or_else(|| (self.kind() == Kind::Number).then(|| self.raw().into()))
     }
 
-    /// Whether this is `null`, `""`, `[]` or `{}`.
-    #[inline]
+    /// Whether this is the value `null`, `""`, `[]` or `{}`.
+    #[inline(always)]
     pub(crate) fn is_blank(self) -> bool {
-        match self.first {
-            b'n' => true,
-            b'"' => self.field(1) - self.field(0) == 2,
-            b'[' | b'{' => self.field(2) == self.slot + 3,
-            _ => false,
+        match self.form {
+            Form::Bare => self.onward().first() == Some(&b'n'),
+            Form::String => self.span().len() == 2,
+            Form::Array | Form::Object => self.next_slot() == self.slot + 2,
+            Form::Key => false,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_slot(self) -> u32 {
-        match self.first {
-            b'"' => self.slot + 2,
-            b'[' | b'{' => self.field(2),
-            _ => self.slot + 1,
+        match self.form {
+            Form::Bare | Form::Key => self.slot + 1,
+            Form::String => self.slot + 2,
+            Form::Array | Form::Object => self.slot + self.tape().extent(self.slot).slots,
         }
     }
 
     /// The children in order. A scalar has none.
     #[inline]
     pub(crate) fn entries(self) -> Entries<'a> {
-        Entries { document: self.document, slots: self.slot + 3..self.next_slot(), keyed: self.first == b'{' }
+        Entries { document: self.document, slots: self.slot + 2..self.next_slot(), keyed: self.form == Form::Object }
     }
 
     /// The elements of an array, or the values of an object.
@@ -153,8 +194,8 @@ impl<'a> Node<'a> {
 
     /// The keys and values of an object. Anything else has none.
     #[inline]
-    pub(crate) fn members(self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> + Clone {
-        self.entries().map_while(|entry| Some((entry.key?, entry.value)))
+    pub(crate) fn members(self) -> Members<'a> {
+        Members(self.entries())
     }
 
     /// The value of a member. Among duplicates the last wins, as it does in JavaScript.
@@ -162,13 +203,18 @@ impl<'a> Node<'a> {
         self.members().filter(|(key, _)| key.is_text(name)).last().map(|(_, value)| value)
     }
 
+    /// Whether this is spelled as the JSON string `literal`. It need not find the end of a key.
+    #[inline]
+    pub(crate) fn is_literal(self, literal: &str) -> bool {
+        self.onward().starts_with(literal.as_bytes())
+    }
+
     /// Whether this is a string with that text.
     #[inline]
     pub(crate) fn is_text(self, text: &str) -> bool {
-        let spelled = self.unquoted().as_bytes();
-        // Unescaping only ever shortens, and leaves the first byte alone unless that starts an escape.
-        let may_be = spelled.len() >= text.len() && [text.as_bytes().first(), Some(&b'\\')].contains(&spelled.first());
-        self.first == b'"' && may_be && string::unescaped(self.raw()) == text
+        // Unescaping leaves the first byte alone, unless that starts an escape.
+        let may_be = |first: &u8| [b'\\', text.bytes().next().unwrap_or(b'"')].contains(first);
+        self.is_string() && may_be(&self.onward()[1]) && self.as_str().is_some_and(|own| own == text)
     }
 
     /// Whether `test` holds for any string or key in this value.
@@ -207,8 +253,8 @@ impl<'a> Node<'a> {
 
     /// The entries that end after `offset`, with their positions, found in logarithmic time.
     pub(crate) fn entries_past(self, offset: usize) -> impl Iterator<Item = (usize, Entry<'a>)> + Clone {
-        let tape = &self.document.index.tape;
-        let passed = self.milestones().partition_point(|milestone| tape[milestone.child as usize] as usize <= offset);
+        let passed =
+            self.milestones().partition_point(|milestone| self.tape().head(milestone.child).start as usize <= offset);
         self.entries_after(passed).skip_while(move |(_, entry)| entry.value.span().end <= offset)
     }
 
@@ -291,9 +337,9 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub(crate) fn brackets(self) -> Option<(char, char)> {
-        match self.first {
-            b'[' => Some(('[', ']')),
-            b'{' => Some(('{', '}')),
+        match self.form {
+            Form::Array => Some(('[', ']')),
+            Form::Object => Some(('{', '}')),
             _ => None,
         }
     }
@@ -310,8 +356,19 @@ impl<'a> Node<'a> {
     }
 }
 
-fn number_length(text: &[u8]) -> usize {
-    text.iter().position(|byte| matches!(byte, b',' | b']' | b'}' | ..=b' ')).unwrap_or(text.len())
+/// Only a colon and white space stand between a key's closing quote and its value.
+#[inline]
+fn key_end(before_value: &[u8]) -> usize {
+    before_value.iter().rposition(|byte| *byte == b'"').map_or(0, |quote| quote + 1)
+}
+
+/// The length of the number, `true`, `false` or `null` that starts `text`.
+fn bare_length(text: &[u8]) -> usize {
+    match text.first() {
+        Some(b'n' | b't') => 4,
+        Some(b'f') => 5,
+        _ => text.iter().position(|byte| matches!(byte, b',' | b']' | b'}' | ..=b' ')).unwrap_or(text.len()),
+    }
 }
 
 impl fmt::Debug for Node<'_> {
@@ -330,16 +387,29 @@ pub(crate) struct Entries<'a> {
 impl<'a> Iterator for Entries<'a> {
     type Item = Entry<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Entry<'a>> {
         if self.slots.is_empty() {
             return None;
         }
         let (document, slot) = (self.document, self.slots.start);
-        let key = self.keyed.then_some(Node { document, slot, first: b'"' });
-        let value = Node::new(document, key.map_or(slot, Node::next_slot));
+        let key = self.keyed.then_some(Node { document, slot, form: Form::Key });
+        let value = Node::new(document, slot + u32::from(self.keyed));
         self.slots.start = value.next_slot();
         Some(Entry { key, value })
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Members<'a>(Entries<'a>);
+
+impl<'a> Iterator for Members<'a> {
+    type Item = (Node<'a>, Node<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let Entry { key, value } = self.0.next()?;
+        Some((key?, value))
     }
 }
 

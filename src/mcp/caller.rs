@@ -1,7 +1,7 @@
 //! Who is behind a request.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use http::{HeaderMap, header};
+use http::{HeaderMap, HeaderName, header};
 use sha2::{Digest, Sha256};
 
 use crate::{Caller, store::EntryId};
@@ -10,19 +10,27 @@ use crate::{Caller, store::EntryId};
 ///
 /// The credentials are the `Authorization` header and the usual API key headers, or else the cookies.
 pub fn from_credentials(headers: &HeaderMap) -> Caller {
-    let digest = |names: &[&str]| {
-        let mut hasher = None;
-        for (name, value) in
-            names.iter().flat_map(|name| headers.get_all(*name).into_iter().map(move |value| (name, value)))
-        {
+    static KEYS: [HeaderName; 4] = [
+        header::AUTHORIZATION,
+        HeaderName::from_static("x-api-key"),
+        HeaderName::from_static("api-key"),
+        HeaderName::from_static("x-auth-token"),
+    ];
+    digest(headers, &KEYS).or_else(|| digest(headers, &[header::COOKIE])).map(Caller::new).unwrap_or_default()
+}
+
+/// `None` if there is no header of these names.
+fn digest(headers: &HeaderMap, names: &[HeaderName]) -> Option<String> {
+    let mut hasher = None;
+    for name in names {
+        for value in headers.get_all(name) {
             // Neither a name nor a value can hold a line end, so different headers never give the same bytes.
-            let lines = [name.as_bytes(), b"\n", value.as_bytes(), b"\n"];
-            lines.iter().for_each(|line| hasher.get_or_insert_with(Sha256::new).update(line));
+            for bytes in [name.as_str().as_bytes(), b"\n", value.as_bytes(), b"\n"] {
+                hasher.get_or_insert_with(Sha256::new).update(bytes);
+            }
         }
-        hasher.map(|hasher| BASE64_URL_SAFE_NO_PAD.encode(hasher.finalize()))
-    };
-    let explicit = digest(&[header::AUTHORIZATION.as_str(), "x-api-key", "api-key", "x-auth-token"]);
-    explicit.or_else(|| digest(&[header::COOKIE.as_str()])).map(Caller::new).unwrap_or_default()
+    }
+    hasher.map(|hasher| BASE64_URL_SAFE_NO_PAD.encode(hasher.finalize()))
 }
 
 /// A caller for one connection. The id is random, since other processes may share the store. Without randomness nothing

@@ -89,9 +89,9 @@ impl Message {
         self.0.text().len()
     }
 
-    /// At most the number of keys and values, and at least a third of it.
+    /// At most the number of keys and values, and at least half of it.
     pub(super) fn values(&self) -> usize {
-        self.0.slots().div_ceil(3)
+        self.0.slots().div_ceil(2)
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Node<'_>> {

@@ -1,5 +1,7 @@
 //! The concise view that `concise.keep` and `concise.hide` describe.
 
+use fixedbitset::FixedBitSet;
+
 use super::{Draft, Mark, Omitted, Outline, omitted::Hidden};
 use crate::{
     JsonPath,
@@ -19,12 +21,12 @@ impl Rules<'_> {
 
     /// `None` if the rules hide nothing here, or if `keep` matches nothing.
     pub(super) fn apply(self, root: Node<'_>, marks: &[Mark]) -> Option<(Draft, Omitted)> {
-        let find = |paths: &[JsonPath]| Starts::new(paths.iter().flat_map(|path| path.find(root)));
+        let find = |paths: &[JsonPath]| NodeSet::new(root, paths.iter().flat_map(|path| path.find(root)));
         let (keep, hide) = (find(self.keep), find(self.hide));
-        if keep.0.is_empty() && !self.keep.is_empty() {
+        if keep.0.is_clear() && !self.keep.is_empty() {
             return None;
         }
-        let spared = Starts::new(Outline::of(root).continuations.into_iter().map(|(_, value)| value));
+        let spared = NodeSet::new(root, Outline::of(root).continuations.into_iter().map(|(_, value)| value));
         let mut filter =
             Filter { keep, hide, spared, marks, out: Draft::default(), hidden: Hidden::default(), items: 0 };
         filter.write(root, self.keep.is_empty() || filter.keep.has(root));
@@ -33,30 +35,29 @@ impl Rules<'_> {
     }
 }
 
-/// A set of nodes, by their sorted offsets.
-struct Starts(Vec<usize>);
+/// A set of nodes, with a bit for each slot.
+struct NodeSet(FixedBitSet);
 
-impl Starts {
-    fn new<'a>(nodes: impl Iterator<Item = Node<'a>>) -> Self {
-        let mut starts: Vec<_> = nodes.map(Node::start).collect();
-        starts.sort();
-        Self(starts)
+impl NodeSet {
+    fn new<'a>(root: Node<'a>, nodes: impl Iterator<Item = Node<'a>>) -> Self {
+        let mut slots = FixedBitSet::with_capacity(root.inner_slots().end);
+        nodes.for_each(|node| slots.insert(node.slot()));
+        Self(slots)
     }
 
     fn has(&self, node: Node<'_>) -> bool {
-        self.0.binary_search(&node.start()).is_ok()
+        self.0.contains(node.slot())
     }
 
     fn has_any_inside(&self, node: Node<'_>) -> bool {
-        let next = || self.0.get(self.0.partition_point(|start| *start <= node.start()));
-        node.is_container() && next().is_some_and(|start| *start < node.span().end)
+        node.is_container() && self.0.contains_any_in_range(node.inner_slots())
     }
 }
 
 struct Filter<'a> {
-    keep: Starts,
-    hide: Starts,
-    spared: Starts,
+    keep: NodeSet,
+    hide: NodeSet,
+    spared: NodeSet,
     marks: &'a [Mark],
     out: Draft,
     hidden: Hidden<'a>,

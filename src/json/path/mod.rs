@@ -17,7 +17,7 @@ use self::{
     compile::{Segment, Selector},
     walk::Walk,
 };
-use super::Node;
+use super::{Node, Nodes};
 
 const LONGEST_PATH: usize = 2_000;
 /// How deep brackets and parentheses may nest.
@@ -58,8 +58,8 @@ pub(crate) struct DeadEnd<'a, 'p> {
 
 impl JsonPath {
     /// The matches in the order of RFC 9535, for a path that the configuration gave: its work is not limited.
-    pub(crate) fn find<'a>(&self, root: Node<'a>) -> Vec<Node<'a>> {
-        let mut matches = Vec::new();
+    pub(crate) fn find<'a>(&self, root: Node<'a>) -> Nodes<'a> {
+        let mut matches = Nodes::default();
         let _ = Walk::new(root, usize::MAX).segments(&self.0.segments, root, &mut |node| {
             matches.push(node);
             ControlFlow::Continue(())

@@ -54,7 +54,7 @@ fn long_ids_are_compared_exactly() {
 #[test]
 fn a_name_finds_every_duplicate_and_a_filter_sees_the_last() {
     let document = Document::parse(r#"[{"a":1,"a":2}]"#).unwrap();
-    let found = |path: &str| format!("{:?}", path.parse::<JsonPath>().unwrap().find(document.root()));
+    let found = |path: &str| format!("{:?}", Vec::from_iter(path.parse::<JsonPath>().unwrap().find(document.root())));
     assert_eq!(found("$[?@.a==2].a"), "[1, 2]");
     assert_eq!(found("$[?@.a==1]"), "[]");
 }

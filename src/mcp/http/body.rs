@@ -1,7 +1,8 @@
 //! Bodies, and the headers that describe them.
 
 use std::{
-    fmt,
+    any::Any,
+    fmt, mem,
     pin::Pin,
     task::{Context, Poll},
 };
@@ -32,7 +33,11 @@ pub(super) enum Unread {
 
 impl Body {
     /// Wraps any other body.
-    pub fn new(body: impl http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static) -> Self {
+    pub fn new(mut body: impl http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static) -> Self {
+        // One of our own needs no second box.
+        if let Some(own) = (&mut body as &mut dyn Any).downcast_mut::<Self>() {
+            return mem::replace(own, Bytes::new().into());
+        }
         Self(Source::Streamed(body.map_err(Into::into).boxed_unsync()))
     }
 
@@ -50,7 +55,15 @@ impl Body {
         if self.size_hint().lower() > limit as u64 {
             return Err(Unread::TooLong);
         }
-        let mut whole = Vec::with_capacity(self.size_hint().lower().min(1 << 20) as usize);
+        let first = self.chunk().await?.unwrap_or_default();
+        if first.len() > limit {
+            return Err(Unread::TooLong);
+        }
+        if self.is_end_stream() {
+            return Ok(first);
+        }
+        let mut whole = Vec::with_capacity(first.len() + self.size_hint().lower().min(1 << 20) as usize);
+        whole.extend_from_slice(&first);
         while let Some(chunk) = self.chunk().await? {
             if whole.len() + chunk.len() > limit {
                 return Err(Unread::TooLong);
@@ -73,7 +86,7 @@ impl http_body::Body for Body {
 
     fn poll_frame(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
         match &mut self.get_mut().0 {
-            Source::Whole(bytes) => Poll::Ready((!bytes.is_empty()).then(|| Ok(Frame::data(std::mem::take(bytes))))),
+            Source::Whole(bytes) => Poll::Ready((!bytes.is_empty()).then(|| Ok(Frame::data(mem::take(bytes))))),
             Source::Streamed(body) => Pin::new(body).poll_frame(context),
         }
     }

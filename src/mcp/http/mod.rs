@@ -53,7 +53,7 @@ use std::{
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use http::{HeaderValue, Request, Response, request::Parts};
+use http::{HeaderName, HeaderValue, Request, Response, request::Parts};
 use lru::LruCache;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
@@ -68,7 +68,7 @@ use super::{
 };
 use crate::{Caller, ShapeLayer};
 
-const SESSION: &str = "mcp-session-id";
+const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 
 /// Applies a [`ShapeLayer`] to an MCP endpoint. See the [module's documentation](self). Clones share one store.
 #[derive(Clone)]

@@ -2,31 +2,22 @@
 
 use std::{collections::HashMap, rc::Rc};
 
-use smallvec::SmallVec;
-
 use super::meaning::{Meaning, Salience};
 use crate::{
-    json::{Kind, Node},
+    json::{Kind, Node, Nodes},
     view::words::Words,
 };
 
 /// With more keys than this, they are data and not fields.
 const MOST_FIELDS: usize = 2_048;
 
-/// Most columns outside listings have a single value.
-pub(super) type Values<'a> = SmallVec<[Node<'a>; 1]>;
-
 /// The values that one key has in a set of objects, without the null and empty ones.
 #[derive(Clone)]
 pub(super) struct Column<'a> {
     pub(super) key: Node<'a>,
     pub(super) meaning: Rc<Meaning>,
-    pub(super) values: Values<'a>,
+    pub(super) values: Nodes<'a>,
     pub(super) has_blanks: bool,
-}
-
-pub(super) fn bytes(values: &[Node<'_>]) -> usize {
-    values.iter().map(|value| value.span().len()).sum()
 }
 
 impl<'a> Column<'a> {
@@ -48,7 +39,7 @@ impl<'a> Column<'a> {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        bytes(&self.values)
+        self.values.bytes()
     }
 
     /// Whether there are values, and all are of this kind.
@@ -62,15 +53,20 @@ impl<'a> Column<'a> {
             && self.values.iter().all(|value| value.kind() == Kind::String && test(value.unquoted()))
     }
 
+    /// The first value, without the quotes of a string.
+    pub(super) fn sample(&self) -> &'a str {
+        self.values.first().map_or("", Node::unquoted)
+    }
+
     pub(super) fn is_scalar(&self) -> bool {
         self.values.first().is_some_and(|value| matches!(value.kind(), Kind::String | Kind::Number))
     }
 
     /// The one value that the column has.
     pub(super) fn constant(&self) -> Option<Node<'a>> {
-        let (first, others) = self.values.split_first()?;
+        let first = self.values.first()?;
         let spelling = first.raw();
-        others.iter().all(|other| other.raw() == spelling).then_some(*first)
+        self.values.iter().skip(1).all(|other| other.raw() == spelling).then_some(first)
     }
 }
 
@@ -98,8 +94,10 @@ struct KnownKey<'a> {
 
 impl<'a> Sorter<'a> {
     pub(super) fn new(slots: usize) -> Self {
-        // A key takes two slots.
-        Self { positions: vec![0; slots / 2 + 1], keys: HashMap::default(), known: Vec::new(), round: 0 }
+        // A key and its value take two slots or more.
+        let (positions, usual_keys) = (vec![0; slots / 2 + 1], slots.min(1_024) / 4);
+        let keys = HashMap::with_capacity_and_hasher(usual_keys, Default::default());
+        Self { positions, keys, known: Vec::with_capacity(usual_keys), round: 0 }
     }
 
     #[inline]
@@ -116,22 +114,25 @@ impl<'a> Sorter<'a> {
     }
 
     /// The columns in the order of first appearance. `None` if there are too many, or if an object has a key twice.
-    pub(super) fn sort(&mut self, objects: &[Node<'a>]) -> Option<Vec<Column<'a>>> {
+    pub(super) fn sort(&mut self, objects: &Nodes<'a>) -> Option<Vec<Column<'a>>> {
         self.round += 1;
         let (mut columns, mut first_key) = (Vec::<Column>::with_capacity(objects.first()?.len().min(MOST_FIELDS)), 0);
         for (number, object) in objects.iter().enumerate() {
             let mut previous: Option<usize> = None;
             for (key, value) in object.members() {
                 let guess = previous.map_or(first_key, |previous| self.known[previous].followed_by);
-                let is_right = self.known.get(guess).is_some_and(|known| known.spelling == key.raw());
+                let is_right = self.known.get(guess).is_some_and(|known| key.is_literal(known.spelling));
                 let id = if is_right { guess } else { self.identify(key) };
                 *previous.replace(id).map_or(&mut first_key, |previous| &mut self.known[previous].followed_by) = id;
 
                 let known = &mut self.known[id];
                 if known.round != self.round {
                     (known.round, known.column) = (self.round, columns.len());
-                    let values =
-                        Values::with_capacity(if number == 0 && !value.is_blank() { objects.len().min(64) } else { 0 });
+                    let values = Nodes::with_capacity(if number == 0 && !value.is_blank() {
+                        objects.len().min(1_024)
+                    } else {
+                        0
+                    });
                     columns.push(Column { key, meaning: known.meaning.clone(), values, has_blanks: false });
                 } else if known.object == number {
                     return None;
@@ -153,15 +154,15 @@ impl<'a> Sorter<'a> {
 const MANY: usize = 24;
 
 /// Whether one object has many keys, all for containers of one kind. That shows without sorting.
-pub(super) fn is_plainly_a_map(objects: &[Node<'_>]) -> bool {
-    let [object] = objects else { return false };
+pub(super) fn is_plainly_a_map(objects: &Nodes<'_>) -> bool {
+    let Some(object) = objects.first().filter(|_| objects.len() == 1) else { return false };
     let kind = object.values().next().filter(|first| first.is_container()).map(Node::kind);
     object.values().all(|value| Some(value.kind()) == kind) && object.len() >= MANY
 }
 
 /// Whether the keys of these objects are data, such as ids or file names.
 pub(super) fn are_map_keys(columns: &[Column<'_>], objects: usize) -> bool {
-    let values = || columns.iter().flat_map(|column| &column.values);
+    let values = || columns.iter().flat_map(|column| column.values.iter());
     let Some(first) = values().next() else { return false };
     let is_id = |column: &Column<'_>| {
         column.key.unquoted().bytes().filter(u8::is_ascii_digit).count() >= 2 && !column.key.raw().contains('_')

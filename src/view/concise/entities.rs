@@ -6,7 +6,7 @@ use super::{
     columns::{Column, Sorter},
     meaning::Salience,
 };
-use crate::{json::Node, view::words::Words};
+use crate::{json::Nodes, view::words::Words};
 
 /// Whether the key names a part that someone or something else plays for the record.
 pub(super) fn is_role(key: &Words) -> bool {
@@ -53,7 +53,7 @@ fn is_telling(column: &Column<'_>) -> bool {
 /// objects with the same id is about the record and not about the entity, so it stays.
 pub(super) fn reduce(
     key: &Words,
-    objects: &[Node<'_>],
+    objects: &Nodes<'_>,
     columns: &[Column<'_>],
     sorter: &Sorter<'_>,
 ) -> Option<Vec<bool>> {
@@ -70,7 +70,7 @@ pub(super) fn reduce(
         return None;
     }
     let mut stays: Vec<_> = columns.iter().map(is_telling).collect();
-    for (first, again) in twins.into_iter().map(|(first, again)| (objects[first], objects[again])) {
+    for (first, again) in twins.into_iter().filter_map(|(first, again)| objects.get(first).zip(objects.get(again))) {
         if first.raw() != again.raw() {
             let mut values = vec![""; columns.len()];
             first.members().for_each(|(key, value)| values[sorter.position(key)] = value.raw());
@@ -85,7 +85,7 @@ pub(super) fn reduce(
 const SAMPLE: usize = 64;
 
 /// Among the first values, each repeat with the position where it first stood.
-pub(super) fn twins(values: &[Node<'_>]) -> Vec<(usize, usize)> {
+pub(super) fn twins(values: &Nodes<'_>) -> Vec<(usize, usize)> {
     let mut first = HashMap::with_capacity_and_hasher(values.len().min(SAMPLE), foldhash::fast::RandomState::default());
     let pairs = values.iter().take(SAMPLE).enumerate().map(|(at, value)| (*first.entry(value.raw()).or_insert(at), at));
     pairs.filter(|(first, at)| first != at).collect()

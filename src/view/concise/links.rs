@@ -123,7 +123,7 @@ pub(super) fn hide<'a>(
     for (rank, link) in links.iter().enumerate() {
         // A lone `url` that does not spell out the object's id is what the object is about, as in a log of requests.
         let is_subject = links.len() == 1 && columns[link.position].words().as_str() == "url" && {
-            let names_it = |id: &Column<'_>| link.url.contains(id.values[0].unquoted());
+            let names_it = |id: &Column<'_>| link.url.contains(id.sample());
             is_record && !outer.has_outer_id && !ids().any(names_it)
                 || !is_entity && columns.iter().any(|other| other.words().last() == "method")
         };
@@ -168,10 +168,14 @@ pub(super) fn pattern<'a>(links: &Column<'a>, ids: &[Column<'a>]) -> Option<Patt
     let is_only_one = |id: &&Column<'_>| ids.iter().filter(|other| other.key.raw() == id.key.raw()).count() == 1;
     ids.iter().filter(|id| id.values.len() == links.values.len()).filter(is_only_one).find_map(|id| {
         let (before, after) =
-            url.rsplit_once(id.values[0].unquoted()).filter(|(before, _)| before.ends_with(['/', '=', '-', '#']))?;
-        let follows = |(link, id): (&Node<'_>, &Node<'_>)| {
+            url.rsplit_once(id.sample()).filter(|(before, _)| before.ends_with(['/', '=', '-', '#']))?;
+        let follows = |(link, id): (Node<'_>, Node<'_>)| {
             link.unquoted().strip_prefix(before).and_then(|rest| rest.strip_suffix(after)) == Some(id.unquoted())
         };
-        links.values.iter().zip(&id.values).all(follows).then_some(Pattern { before, id: id.key.unquoted(), after })
+        links.values.iter().zip(id.values.iter()).all(follows).then_some(Pattern {
+            before,
+            id: id.key.unquoted(),
+            after,
+        })
     })
 }

@@ -67,9 +67,9 @@ fn is_blob(column: &Column<'_>) -> bool {
 
 /// The sizes and addresses of pictures, unless those are what the records are about.
 fn is_gallery(column: &Column<'_>, scope: Scope<'_>) -> bool {
-    let has_link = |value: &Node<'_>| value.is_container() && value.raw().contains("\"http");
+    let has_link = |value: Node<'_>| value.is_container() && value.raw().contains("\"http");
     let is_aside = || !scope.is_record() || column.bytes() * 4 < scope.record_bytes * 3;
-    column.values[0].is_container()
+    column.values.first().is_some_and(Node::is_container)
         && PICTURES.contains(&column.words().last())
         && column.values.iter().take(4).all(has_link)
         && is_aside()
@@ -160,9 +160,7 @@ fn is_second_spelling(column: &Column<'_>, siblings: &[Column<'_>], is_record: b
             column.all_are(Kind::Number)
                 && others.any(|other| other.words().as_str().strip_prefix(words) == Some(" str"))
         }
-        "uri" | "urn" if !is_record => {
-            others.any(|id| id.is_own_id() && column.values[0].unquoted().ends_with(id.values[0].unquoted()))
-        }
+        "uri" | "urn" if !is_record => others.any(|id| id.is_own_id() && column.sample().ends_with(id.sample())),
         _ => false,
     }
 }
@@ -171,7 +169,7 @@ fn is_second_spelling(column: &Column<'_>, siblings: &[Column<'_>], is_record: b
 fn matters_anywhere(column: &Column<'_>, is_entity: bool) -> bool {
     let salience = column.salience();
     let holds_objects =
-        |value: &Node<'_>| value.kind() == Kind::Object || value.values().any(|item| item.is_container());
+        |value: Node<'_>| value.kind() == Kind::Object || value.values().any(|item| item.is_container());
     salience == Salience::Substance
         || salience == Salience::Identity && is_entity
         || column.values.iter().any(holds_objects)

@@ -1,7 +1,7 @@
 //! Decides the shape of a document, from the outside in.
 
 use super::{
-    columns::{Column, Sorter, Values, are_map_keys, bytes, is_plainly_a_map},
+    columns::{Column, Sorter, are_map_keys, is_plainly_a_map},
     entities,
     links::{self, Linked},
     noise,
@@ -10,7 +10,7 @@ use super::{
     table,
 };
 use crate::{
-    json::{Document, Kind, Node},
+    json::{Document, Kind, Node, Nodes},
     view::{
         Mark, Outline,
         draft::{marks_in, role_at},
@@ -56,14 +56,14 @@ impl<'a> Plan<'a> {
             record_ids: Vec::new(),
         };
         plan.root =
-            plan.shape(Values::from([root]), None, Scope { record_bytes: root.span().len(), ..Scope::default() });
+            plan.shape(Nodes::from_iter([root]), None, Scope { record_bytes: root.span().len(), ..Scope::default() });
         table::lay_out_all(&mut plan.root);
         plan
     }
 
-    fn shape(&mut self, mut values: Values<'a>, key: Option<&Words>, mut scope: Scope<'a>) -> Shape<'a> {
+    fn shape(&mut self, mut values: Nodes<'a>, key: Option<&Words>, mut scope: Scope<'a>) -> Shape<'a> {
         let (count, clip) = (values.len(), scope.clip());
-        let arrays: Values = values.iter().copied().filter(|value| value.kind() == Kind::Array).collect();
+        let arrays: Nodes = values.iter().filter(|value| value.kind() == Kind::Array).collect();
         values.retain(|value| value.kind() == Kind::Object);
         scope.is_universal &= values.len() == count || arrays.len() == count;
         let list = (!arrays.is_empty()).then(|| Box::new(self.list(&arrays, key, scope)));
@@ -71,28 +71,30 @@ impl<'a> Plan<'a> {
         Shape { clip, object, list }
     }
 
-    fn list(&mut self, arrays: &[Node<'a>], key: Option<&Words>, outer: Scope<'a>) -> List<'a> {
-        let (mut items, mut count) = (Values::new(), 0);
+    fn list(&mut self, arrays: &Nodes<'a>, key: Option<&Words>, outer: Scope<'a>) -> List<'a> {
+        let (mut items, mut count) = (Nodes::default(), 0);
         for item in arrays.iter().flat_map(|array| array.values()) {
-            items.extend(item.is_container().then_some(item));
+            if item.is_container() {
+                items.push(item);
+            }
             count += 1;
         }
         let are_objects = count > 0 && items.len() == count && items.iter().all(|item| item.kind() == Kind::Object);
         let is_listing = outer.records.is_none() && count > arrays.len();
         // Records may come in groups, as machines do in reservations, or in a tree.
         let is_group = are_objects
-            && items[0].len() >= 4
+            && items.first().is_some_and(|item| item.len() >= 4)
             && outer.depth <= 1
             && outer.records.is_some_and(|records| {
                 let is_tree = key.is_some_and(|key| matches!(key.last(), "children" | "replies"));
-                is_tree || arrays.len() * 10 >= records * 9 && bytes(arrays) * 10 >= outer.record_bytes * 7
+                is_tree || arrays.len() * 10 >= records * 9 && arrays.bytes() * 10 >= outer.record_bytes * 7
             });
         let states_common = is_listing && !outer.repeats && are_objects;
         let is_universal = states_common || outer.is_universal && are_objects && count > 1;
         let mut scope = Scope { repeats: outer.repeats || count > 1, is_universal, ..outer };
         if is_listing || is_group {
             let records = Some(count.max(outer.records.unwrap_or(0)));
-            scope = Scope { records, record_bytes: bytes(arrays), depth: 0, linked: Linked::default(), ..scope };
+            scope = Scope { records, record_bytes: arrays.bytes(), depth: 0, linked: Linked::default(), ..scope };
         }
         let outer_ids = std::mem::take(&mut self.record_ids);
         let mut items = self.shape(items, key.filter(|_| !is_listing && !is_group), scope);
@@ -107,18 +109,18 @@ impl<'a> Plan<'a> {
         List { items, cap: is_detail.then_some(CAP), states_common, are_objects, is_single, count, table: None }
     }
 
-    fn object(&mut self, objects: Values<'a>, key: Option<&Words>, mut scope: Scope<'a>) -> ObjectShape<'a> {
+    fn object(&mut self, objects: Nodes<'a>, key: Option<&Words>, mut scope: Scope<'a>) -> ObjectShape<'a> {
         let count = objects.len();
         let is_map = self.fields >= MOST_FIELDS
             || is_plainly_a_map(&objects)
-            || objects.iter().any(|object| self.has_marked_key(*object));
+            || objects.iter().any(|object| self.has_marked_key(object));
         let columns =
             if is_map { None } else { self.sorter.sort(&objects).filter(|columns| !are_map_keys(columns, count)) };
         let Some(columns) = columns else { return self.map(&objects, scope) };
 
         self.fields += columns.len();
         self.has_blanks |= columns.iter().any(|column| column.has_blanks);
-        let reduced = key.filter(|_| !scope.is_subject(|| bytes(&objects)));
+        let reduced = key.filter(|_| !scope.is_subject(|| objects.bytes()));
         let reduced = reduced.and_then(|key| entities::reduce(key, &objects, &columns, &self.sorter));
         drop(objects);
         scope.depth = scope.depth.max(usize::from(reduced.is_some()));
@@ -137,12 +139,15 @@ impl<'a> Plan<'a> {
         ObjectShape::Fields(fields)
     }
 
-    fn map(&mut self, objects: &[Node<'a>], outer: Scope<'a>) -> ObjectShape<'a> {
-        let values: Values =
+    fn map(&mut self, objects: &Nodes<'a>, outer: Scope<'a>) -> ObjectShape<'a> {
+        let values: Nodes =
             objects.iter().flat_map(|object| object.values()).filter(|value| value.is_container()).collect();
         let mut scope = Scope { is_universal: false, depth: outer.depth + 1, repeats: true, ..outer };
-        if outer.records.is_none() && values.len() > objects.len() && values[0].kind() == Kind::Object {
-            scope = Scope { records: Some(values.len()), depth: 0, record_bytes: bytes(&values), ..scope };
+        if outer.records.is_none()
+            && values.len() > objects.len()
+            && values.first().is_some_and(|value| value.kind() == Kind::Object)
+        {
+            scope = Scope { records: Some(values.len()), depth: 0, record_bytes: values.bytes(), ..scope };
         }
         ObjectShape::Map(Box::new(self.shape(values, None, scope)))
     }

@@ -135,8 +135,9 @@ impl<'a> Records<'a> {
             match path {
                 None => holders.push(Holder::within(source, source.root(), names, false)),
                 Some(path) if path.is_singular() => {
-                    holders
-                        .extend(path.find(source.root()).pop().map(|node| Holder::within(source, node, names, true)));
+                    holders.extend(
+                        path.find(source.root()).iter().last().map(|node| Holder::within(source, node, names, true)),
+                    );
                 }
                 Some(_) => {}
             }
