@@ -128,10 +128,11 @@ impl Run {
 fn differ_in_figures(earlier: &str, later: &str) -> bool {
     let (earlier, later) = (earlier.as_bytes(), later.as_bytes());
     let tail = earlier.iter().rev().zip(later.iter().rev()).take_while(|(a, b)| a == b).count();
-    let head = earlier.iter().zip(later).take_while(|(a, b)| a == b).count();
-    let stretch = earlier.get(head..earlier.len() - tail).unwrap_or_default();
     // `T` joins a date to its time.
-    !earlier.is_empty() && stretch.iter().all(|byte| !byte.is_ascii_alphabetic() || *byte == b'T')
+    let last_letter =
+        earlier[..earlier.len() - tail].iter().rposition(|byte| byte.is_ascii_alphabetic() && *byte != b'T');
+    !earlier.is_empty()
+        && last_letter.is_none_or(|at| later.get(at) == Some(&earlier[at]) && later.starts_with(&earlier[..at]))
 }
 
 /// What stands before and after the line's time or counter.
