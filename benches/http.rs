@@ -27,7 +27,7 @@ use serde_json::{Value, json, value::RawValue};
 use tokio::net::{TcpListener, TcpStream};
 
 const CONNECTIONS: usize = 16;
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 15;
 const ROUND: Duration = Duration::from_millis(700);
 const CALLERS: usize = 200;
 const MIXED_CALLS: usize = 100_000;

@@ -200,7 +200,7 @@ impl<'a> Node<'a> {
 
     /// The value of a member. Among duplicates the last wins, as it does in JavaScript.
     pub(crate) fn get(self, name: &str) -> Option<Node<'a>> {
-        self.members().filter(|(key, _)| key.is_text(name)).last().map(|(_, value)| value)
+        self.members().fold(None, |found, (key, value)| if key.is_text(name) { Some(value) } else { found })
     }
 
     /// Whether this is spelled as the JSON string `literal`. It need not find the end of a key.
@@ -212,9 +212,14 @@ impl<'a> Node<'a> {
     /// Whether this is a string with that text.
     #[inline]
     pub(crate) fn is_text(self, text: &str) -> bool {
-        // Unescaping leaves the first byte alone, unless that starts an escape.
-        let may_be = |first: &u8| [b'\\', text.bytes().next().unwrap_or(b'"')].contains(first);
-        self.is_string() && may_be(&self.onward()[1]) && self.as_str().is_some_and(|own| own == text)
+        // Up to its first escape, a string is spelled as it reads.
+        let (spelled, bytes) = (&self.onward()[1..], text.as_bytes());
+        let alike = spelled.iter().zip(bytes).take_while(|(own, other)| own == other && !b"\\\"".contains(own)).count();
+        self.is_string()
+            && match spelled.get(alike) {
+                Some(b'\\') => self.as_str().is_some_and(|own| own == text),
+                next => next == Some(&b'"') && alike == bytes.len(),
+            }
     }
 
     /// Whether `test` holds for any string or key in this value.
@@ -442,6 +447,14 @@ mod tests {
                 assert_eq!(root.path_to(number.start()), format!("$[{position}]['a b'][0]"));
             }
         }
+    }
+
+    #[test]
+    fn text_is_compared_as_it_reads() {
+        let is = |json, text| parse(json).root().is_text(text);
+        assert!(is(r#""""#, "") && is(r#""ab""#, "ab") && is(r#""a\u0062""#, "ab") && is(r#""\"\n""#, "\"\n"));
+        assert!(!is(r#""ab""#, "a") && !is(r#""a""#, "ab") && !is(r#""a\n""#, r"a\n") && !is("1", "1"));
+        assert!(!parse(r#"["a","b"]"#).root().values().any(|item| item.is_text(r#"a","b"#)));
     }
 
     #[test]

@@ -69,7 +69,7 @@ pub(super) fn plan<S: ToolService>(
 }
 
 /// Takes the instance that was polled ready, and leaves a clone.
-pub(super) fn take_ready<S: Clone>(inner: &mut S) -> S {
+pub(crate) fn take_ready<S: Clone>(inner: &mut S) -> S {
     let clone = inner.clone();
     mem::replace(inner, clone)
 }

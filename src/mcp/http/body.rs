@@ -114,8 +114,8 @@ impl fmt::Debug for Body {
 
 /// Whether the body has this media type, and is not compressed.
 pub(super) fn is(headers: &HeaderMap, media_type: &str) -> bool {
-    let own = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
-    own.is_some_and(|own| own.trim().eq_ignore_ascii_case(media_type))
+    let own = headers.get(header::CONTENT_TYPE).and_then(|value| value.as_bytes().split(|byte| *byte == b';').next());
+    own.is_some_and(|own| own.trim_ascii().eq_ignore_ascii_case(media_type.as_bytes()))
         && headers.get(header::CONTENT_ENCODING).is_none_or(|coding| coding == "identity")
 }
 

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use futures_util::future::{join_all, poll_immediate};
 use http::{HeaderValue, Method, Request, Response, StatusCode, header, request::Parts};
 use parking_lot::Mutex;
@@ -24,61 +23,81 @@ const HEADER_MISMATCH: i32 = -32020;
 
 pub(super) async fn serve<S: Inner>(
     layer: HttpLayer,
-    inner: S,
+    mut inner: S,
     request: Request<Body>,
 ) -> Result<Response<Body>, S::Error> {
     let (mut head, body) = request.into_parts();
+    let (body, replies) = match inward(layer, &mut inner, &mut head, body).await {
+        Ok(inward) => inward,
+        Err(answer) => return Ok(*answer),
+    };
+    let response = inner.ready().await?.call(Request::from_parts(head, body)).await?;
+    Ok(match replies {
+        Some(replies) => replies.relay(response).await,
+        None => response,
+    })
+}
+
+/// A response of our own. The endpoint never sees the request.
+type Answer = Box<Response<Body>>;
+
+/// The body to send to the endpoint, and what its response is expected to bring unless that is none of our business.
+async fn inward<S: Inner>(
+    layer: HttpLayer,
+    inner: &mut S,
+    head: &mut Parts,
+    body: Body,
+) -> Result<(Body, Option<Replies>), Answer> {
     let accepts_events = |accept: &HeaderValue| accept.to_str().is_ok_and(|accept| accept.contains(body::EVENTS));
     if head.method == Method::GET && head.headers.get_all(header::ACCEPT).iter().any(accepts_events) {
-        let replies = expect_replies(layer, &inner, &mut head);
-        return Ok(replies.relay(inner.oneshot(Request::from_parts(head, body)).await?).await);
+        return Ok((body, Some(expect_replies(layer, inner, head))));
     }
     // Some servers take a body without a type for JSON.
     let is_json = body::is(&head.headers, body::JSON) || !head.headers.contains_key(header::CONTENT_TYPE);
     if head.method != Method::POST || !is_json {
-        return inner.oneshot(Request::from_parts(head, body)).await;
+        return Ok((body, None));
     }
-    let bytes = match body.whole(layer.max_request_bytes).await {
-        Ok(bytes) => bytes,
-        Err(Unread::TooLong) => {
-            let refusal = message::too_long(None, "request", layer.max_request_bytes);
-            return Ok(body::response(StatusCode::PAYLOAD_TOO_LARGE, refusal));
+    let limit = layer.max_request_bytes;
+    let bytes = body.whole(limit).await.map_err(|unread| match unread {
+        Unread::TooLong => body::response(StatusCode::PAYLOAD_TOO_LARGE, message::too_long(None, "request", limit)),
+        Unread::Broken(_) => {
+            body::response(StatusCode::BAD_REQUEST, message::failure(None, INVALID_REQUEST, "the request broke off"))
         }
-        Err(Unread::Broken(_)) => {
-            let refusal = message::failure(None, INVALID_REQUEST, "the request broke off");
-            return Ok(body::response(StatusCode::BAD_REQUEST, refusal));
-        }
+    })?;
+    let Some(packet) = Packet::parse(bytes.clone()).await else { return Ok((bytes.into(), None)) };
+    let mut replies = expect_replies(layer, inner, head);
+    let body = match edit(&packet, inner, head, &mut replies).await? {
+        Edit::Keep => bytes.into(),
+        Edit::Replace(json) => body::replace(&mut head.headers, json),
+        Edit::Remove => return Err(replies.only_ours().into()),
     };
-    match Packet::parse(bytes.clone()).await {
-        Some(packet) => post(layer, inner, head, bytes, packet).await,
-        None => inner.oneshot(Request::from_parts(head, bytes.into())).await,
-    }
+    Ok((body, Some(replies)))
 }
 
 fn expect_replies<S: Inner>(layer: HttpLayer, inner: &S, head: &mut Parts) -> Replies {
     if let Some(codings) = head.headers.get_mut(header::ACCEPT_ENCODING) {
         *codings = HeaderValue::from_static("identity");
     }
-    let scope = layer.scope(head);
-    let (client, session) = (layer.client(&scope), head.headers.contains_key(SESSION).then_some(scope));
+    let session = head.headers.get(SESSION);
+    let scope = layer.scope(head, session);
+    let (client, session) = (layer.client(&scope), session.map(|_| scope));
     let endpoint =
         Endpoint { service: Mutex::new(inner.clone()), head: head.clone(), max_reply_bytes: layer.max_reply_bytes };
     Replies::new(layer, client, session, Arc::new(endpoint))
 }
 
-async fn post<S: Inner>(
-    layer: HttpLayer,
-    mut inner: S,
-    mut head: Parts,
-    bytes: Bytes,
-    packet: Packet,
-) -> Result<Response<Body>, S::Error> {
-    let mut replies = expect_replies(layer, &inner, &mut head);
+/// Takes each request of `packet` inward, and tells `replies` what to expect of it.
+async fn edit<S: Inner>(
+    packet: &Packet,
+    inner: &mut S,
+    head: &mut Parts,
+    replies: &mut Replies,
+) -> Result<Edit, Answer> {
     replies.is_batch = packet.is_batch;
     let ids: Vec<_> = packet.messages.iter().map(Message::request_id).collect();
     if !replies.admit(ids.iter().flatten().count()) {
         let refusal = message::too_many(ids[0].as_ref().filter(|_| !packet.is_batch));
-        return Ok(body::response(StatusCode::TOO_MANY_REQUESTS, refusal));
+        return Err(body::response(StatusCode::TOO_MANY_REQUESTS, refusal).into());
     }
     let (peer, link) = (&replies.client.peer, &replies.link);
     let begun = packet
@@ -86,12 +105,12 @@ async fn post<S: Inner>(
         .iter()
         .zip(&ids)
         .map(|(request, id)| async move { Some(peer.begin(id.as_ref()?, request, link).await) });
-    let mut begun = join_all(begun.collect::<Vec<_>>());
+    let mut begun = join_all(begun);
     let steps = match poll_immediate(&mut begun).await {
         Some(steps) => steps,
         None => {
             // A request of our own may need what the instance that was polled has reserved.
-            inner = inner.clone();
+            *inner = inner.clone();
             (&mut begun).await
         }
     };
@@ -105,7 +124,7 @@ async fn post<S: Inner>(
                 if let Some(name) = mirror::mismatch(&head.headers, request).filter(|_| !packet.is_batch) {
                     let reason = format!("the header {name} is missing, or differs from the body");
                     let refusal = message::failure(Some(&id), HEADER_MISMATCH, &reason);
-                    return Ok(body::response(StatusCode::BAD_REQUEST, refusal));
+                    return Err(body::response(StatusCode::BAD_REQUEST, refusal).into());
                 }
                 replies.ours.push(answer);
                 Edit::Remove
@@ -119,10 +138,5 @@ async fn post<S: Inner>(
             }
         });
     }
-    let body = match packet.edited(edits, Vec::new()) {
-        Edit::Keep => bytes.into(),
-        Edit::Replace(json) => body::replace(&mut head.headers, json),
-        Edit::Remove => return Ok(replies.only_ours()),
-    };
-    Ok(replies.relay(inner.oneshot(Request::from_parts(head, body)).await?).await)
+    Ok(packet.edited(edits, Vec::new()))
 }

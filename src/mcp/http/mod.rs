@@ -46,7 +46,7 @@ mod replies;
 mod resumption;
 
 use std::{
-    fmt, mem,
+    fmt,
     sync::Arc,
     task::{Context, Poll},
 };
@@ -66,7 +66,7 @@ use super::{
     caller, limits,
     peer::{Peer, Scope, Shared},
 };
-use crate::{Caller, ShapeLayer};
+use crate::{Caller, ShapeLayer, layer::take_ready};
 
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 
@@ -122,8 +122,8 @@ impl HttpLayer {
         Self { max_reply_bytes, ..self }
     }
 
-    fn scope(&self, request: &Parts) -> Scope {
-        let session = request.headers.get(SESSION).map(HeaderValue::as_bytes).unwrap_or_default();
+    fn scope(&self, request: &Parts, session: Option<&HeaderValue>) -> Scope {
+        let session = session.map(HeaderValue::as_bytes).unwrap_or_default();
         let (path, query) = (request.uri.path().as_bytes(), request.uri.query().unwrap_or_default().as_bytes());
         let digest = [path, b"\n", query, b"\n", session].iter().fold(Sha256::new(), Sha256::chain_update).finalize();
         let channel = digest.first_chunk().copied().map_or(0, u128::from_le_bytes);
@@ -175,9 +175,7 @@ where
     }
 
     fn call(&mut self, request: Request<In>) -> Self::Future {
-        let clone = self.inner.clone();
-        let ready =
-            mem::replace(&mut self.inner, clone).map_response(|response: Response<Out>| response.map(Body::new));
+        let ready = take_ready(&mut self.inner).map_response(|response: Response<Out>| response.map(Body::new));
         Box::pin(exchange::serve(self.layer.clone(), ready, request.map(Body::new)))
     }
 }

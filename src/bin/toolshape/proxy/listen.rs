@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::Context;
 use futures_util::{FutureExt, StreamExt};
-use http::{Method, Request, Response, StatusCode, header};
+use http::{HeaderName, Method, Request, Response, StatusCode, header};
 use http_body_util::{BodyStream, StreamBody};
 use hyper::body::Incoming;
 use hyper_util::{
@@ -41,6 +41,7 @@ use crate::signals;
 
 /// How long the calls in flight get after a signal.
 const GRACE: Duration = Duration::from_secs(25);
+const METHOD: HeaderName = HeaderName::from_static("mcp-method");
 
 #[derive(clap::Args)]
 #[group(id = "http", requires_all = ["listen", "upstream"])]
@@ -131,7 +132,7 @@ impl<Stop: Future<Output: Send> + Clone + Send + Sync + 'static> Proxy<Stop> {
         }
         let origin = request.headers().get(header::ORIGIN).cloned();
         let is_endless = request.method() == Method::GET
-            || request.headers().get("mcp-method").is_some_and(|method| method == "subscriptions/listen");
+            || request.headers().get(METHOD).is_some_and(|method| method == "subscriptions/listen");
         let upstream = self.upstream.clone();
         let forward = service_fn(move |request| upstream.clone().forward(request).map(Ok::<_, Infallible>));
         let mut response = self.layer.layer(forward).oneshot(request).await?;

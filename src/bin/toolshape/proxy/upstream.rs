@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, ensure};
-use http::{HeaderMap, Method, Request, Response, StatusCode, Uri, Version, header};
+use http::{HeaderMap, HeaderName, Method, Request, Response, StatusCode, Uri, Version, header};
 use hyper_rustls::{ConfigBuilderExt, HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::{
     client::legacy::{Client, connect::HttpConnector},
@@ -22,7 +22,7 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// Node and uvicorn close an idle connection after five seconds. A call that is sent just then would be lost.
 const IDLE: Duration = Duration::from_secs(4);
 
-/// Marks a response that the upstream gave.
+/// Marks a response that the upstream gave to a web page.
 #[derive(Clone)]
 pub(super) struct Relayed;
 
@@ -110,11 +110,14 @@ impl Upstream {
         (*request.uri_mut(), *request.version_mut()) = (url, Version::HTTP_11);
         request.headers_mut().remove(header::HOST);
         drop_hop_headers(request.headers_mut());
+        let is_from_page = request.headers().contains_key(header::ORIGIN);
         match self.client.request(request).await {
             Ok(mut response) => {
                 *response.version_mut() = Version::HTTP_11;
                 drop_hop_headers(response.headers_mut());
-                response.extensions_mut().insert(Relayed);
+                if is_from_page {
+                    response.extensions_mut().insert(Relayed);
+                }
                 response.map(Body::new)
             }
             Err(error) => {
@@ -128,20 +131,21 @@ impl Upstream {
 
 /// Drops the headers that are about one connection, or are meant for a proxy.
 fn drop_hop_headers(headers: &mut HeaderMap) {
-    const OF_ONE_HOP: [&str; 9] = [
-        "connection",
-        "expect",
-        "keep-alive",
-        "proxy-authenticate",
-        "proxy-authorization",
-        "te",
-        "trailer",
-        "transfer-encoding",
-        "upgrade",
+    static OF_ONE_HOP: [HeaderName; 9] = [
+        header::CONNECTION,
+        header::EXPECT,
+        HeaderName::from_static("keep-alive"),
+        header::PROXY_AUTHENTICATE,
+        header::PROXY_AUTHORIZATION,
+        header::TE,
+        header::TRAILER,
+        header::TRANSFER_ENCODING,
+        header::UPGRADE,
     ];
-    let listed = headers.get_all(header::CONNECTION).into_iter().filter_map(|names| names.to_str().ok());
-    let listed: Vec<_> = listed.flat_map(|names| names.split(',')).map(str::trim).collect();
-    let is_of_hop = |name: &str| OF_ONE_HOP.contains(&name) || listed.iter().any(|one| one.eq_ignore_ascii_case(name));
-    let names: Vec<_> = headers.keys().filter(|name| is_of_hop(name.as_str())).cloned().collect();
+    let mut names: Vec<_> = headers.keys().filter(|name| OF_ONE_HOP.contains(name)).cloned().collect();
+    if names.contains(&header::CONNECTION) {
+        let listed = headers.get_all(header::CONNECTION).into_iter().filter_map(|names| names.to_str().ok());
+        names.extend(listed.flat_map(|names| names.split(',')).filter_map(|name| name.trim().parse().ok()));
+    }
     names.into_iter().for_each(|name| _ = headers.remove(name));
 }
