@@ -45,13 +45,19 @@ pub(super) struct Milestone {
 impl Document {
     /// Returns `None` unless all of `text` is one JSON value. A byte order mark is skipped.
     pub(crate) fn parse(text: impl Into<Text>) -> Option<Self> {
+        Self::parse_around(text, None)
+    }
+
+    /// As [`parse`](Self::parse), but a member with the `opaque` key, in the outer three levels, is treated as
+    /// [too deep](Self::is_too_deep).
+    pub(crate) fn parse_around(text: impl Into<Text>, opaque: Option<&str>) -> Option<Self> {
         let text = text.into().without_bom();
         (text.len() <= LONGEST_TEXT).then_some(())?;
-        let index = match Index::build(text.as_bytes()) {
+        let index = match Index::build(text.as_bytes(), opaque) {
             Ok(index) => index,
             // JavaScript emits these when it slices a string. The repaired copy has the same offsets.
             Err(error) if is_lone_surrogate(&error.error_type) => {
-                Index::build(without_lone_surrogates(&text).as_bytes()).ok()?
+                Index::build(without_lone_surrogates(&text).as_bytes(), opaque).ok()?
             }
             Err(_) => return None,
         };
@@ -102,13 +108,13 @@ fn is_lone_surrogate(error: &JiterErrorType) -> bool {
 }
 
 impl Index {
-    fn build(text: &[u8]) -> JiterResult<Self> {
+    fn build(text: &[u8], opaque: Option<&str>) -> JiterResult<Self> {
         // Most documents have a slot for every six to twelve bytes. Room that is never written costs nothing.
         let mut slots = SLOTS.take();
         slots.clear();
         slots.reserve(text.len() / 4);
         let index = Self { tape: Tape::new(slots), ..Self::default() };
-        let mut scan = Scan { jiter: Jiter::new(text), text, origin: 0, index };
+        let mut scan = Scan { jiter: Jiter::new(text), text, opaque, origin: 0, index };
         let first = scan.jiter.peek()?;
         scan.index.minified_bytes = scan.value(first, 0, 0)?;
         scan.jiter.finish()?;
@@ -125,6 +131,7 @@ impl Index {
 struct Scan<'a> {
     jiter: Jiter<'a>,
     text: &'a [u8],
+    opaque: Option<&'a str>,
     /// Where `jiter`'s own input starts in `text`.
     origin: usize,
     index: Index,
@@ -169,6 +176,7 @@ impl Scan<'_> {
                 next = self.jiter.array_step()?;
             }
         } else {
+            let opaque = self.opaque.filter(|_| depth <= 3).map(str::as_bytes);
             let base = self.text.as_ptr().addr();
             let span = |key: &[u8]| (key.as_ptr().addr() - base - 1, key.len() + 2);
             let mut next = self.jiter.next_object_bytes()?.map(span);
@@ -177,7 +185,8 @@ impl Scan<'_> {
                 self.index.tape.push(start as u32);
                 let (first, key) = (self.jiter.peek()?, length + ":".len());
                 longest_key = longest_key.max(key);
-                bytes += key + self.value(first, depth, path + key)?;
+                let is_opaque = opaque.is_some_and(|name| name == &self.text[start + 1..start + length - 1]);
+                bytes += key + self.value(first, if is_opaque { limits::NESTING } else { depth }, path + key)?;
                 next = self.jiter.next_key_bytes()?.map(span);
             }
         }
@@ -241,6 +250,15 @@ mod tests {
             let spans: Vec<_> = document.root().members().flat_map(|(key, value)| [key.raw(), value.raw()]).collect();
             assert_eq!(spans, [r#""a\"""#, &list, r#""""#, r#""x""#]);
         }
+    }
+
+    #[test]
+    fn an_opaque_member_is_checked_but_not_indexed() {
+        let parse = |json: &str| Document::parse_around(json, Some("a"));
+        let document = parse(r#"{"r":{"a":[1,"\ud83d"],"b":[{"a":[2]}]}}"#).unwrap();
+        let [a, b] = ["a", "b"].map(|key| document.root().get("r").unwrap().get(key).unwrap());
+        assert_eq!((a.raw(), a.len(), b.minified()), (r#"[1,"\ud83d"]"#, 0, r#"[{"a":[2]}]"#.to_owned()));
+        assert!(parse(r#"{"a":[1,]}"#).is_none());
     }
 
     #[test]

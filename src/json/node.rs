@@ -63,7 +63,7 @@ impl<'a> Node<'a> {
         Self { document, slot, form: document.index.tape.head(slot).form }
     }
 
-    pub(super) fn document(self) -> &'a Document {
+    pub(crate) fn document(self) -> &'a Document {
         self.document
     }
 

@@ -4,6 +4,7 @@ use std::{fmt, sync::Arc};
 
 use bytes::Bytes;
 
+use super::result::STRUCTURED;
 use crate::{
     Text,
     json::{Document, Kind, Node, Object, quoted},
@@ -80,11 +81,6 @@ impl Message {
         self.0.root()
     }
 
-    /// A part of this message, on its own.
-    pub(super) fn part(&self, part: Node<'_>) -> Option<Self> {
-        Self::parse(self.0.text().share(part.raw()))
-    }
-
     pub(super) fn bytes(&self) -> usize {
         self.0.text().len()
     }
@@ -135,14 +131,25 @@ pub(super) struct Packet {
 
 impl Packet {
     /// `None` unless the bytes are JSON.
-    pub(super) async fn parse(bytes: Bytes) -> Option<Self> {
+    pub(super) async fn from_client(bytes: Bytes) -> Option<Self> {
+        Self::parse(bytes, None).await
+    }
+
+    /// `None` unless the bytes are JSON. Structured content gets no index here, since the layers make their own.
+    pub(super) async fn from_server(bytes: Bytes) -> Option<Self> {
+        Self::parse(bytes, Some(STRUCTURED)).await
+    }
+
+    async fn parse(bytes: Bytes, opaque: Option<&'static str>) -> Option<Self> {
         offload(bytes.len() > INLINE_BYTES, move || {
-            let whole = Message::parse(bytes)?;
+            let message = |json: Text| Document::parse_around(json, opaque).map(|json| Message(Arc::new(json)));
+            let whole = message(bytes.into())?;
             // A longer list is no batch that a client could await, and its members would take far more memory than it.
-            let is_batch = whole.root().kind() == Kind::Array && whole.root().len() <= super::limits::BATCH_MESSAGES;
-            let messages =
-                if is_batch { whole.root().values().filter_map(|one| whole.part(one)).collect() } else { vec![whole] };
-            Some(Self { messages, is_batch })
+            if whole.root().kind() != Kind::Array || whole.root().len() > super::limits::BATCH_MESSAGES {
+                return Some(Self { messages: vec![whole], is_batch: false });
+            }
+            let messages = whole.root().values().filter_map(|one| message(whole.0.text().share(one.raw())));
+            Some(Self { messages: messages.collect(), is_batch: true })
         })
         .await
     }

@@ -9,14 +9,20 @@
 //! assert_eq!(result::to_json(&read), json);
 //! ```
 
+use std::borrow::Cow;
+
 use crate::{
     Block, Page, Text, ToolResult,
     json::{Document, Kind, Node, Object, quoted},
 };
 
+pub(super) const STRUCTURED: &str = "structuredContent";
+/// A smaller message may lie in a buffer with others.
+const SHARED_BYTES: usize = 8 << 20;
+
 /// Reads a `CallToolResult`. `None` for anything else, such as a task or a request for more input.
 pub fn from_json(json: impl Into<Text>) -> Option<ToolResult> {
-    read(Document::parse(json)?.root())
+    read(Document::parse_around(json, Some(STRUCTURED))?.root())
 }
 
 /// Writes a `CallToolResult`, with the cursors of a page in its `_meta`.
@@ -24,24 +30,32 @@ pub fn to_json(result: &ToolResult) -> String {
     write(result, None).to_string()
 }
 
-/// Everything is copied: a stored part must not keep the whole message alive.
 pub(super) fn read(json: Node<'_>) -> Option<ToolResult> {
     let content = json.get("content").filter(|content| content.kind() != Kind::Null);
-    let structured = json.get("structuredContent").filter(|structured| structured.kind() != Kind::Null);
+    let structured = json.get(STRUCTURED).filter(|structured| structured.kind() != Kind::Null);
     let is_complete = json.get("resultType").is_none_or(|kind| kind.is_text("complete") || kind.kind() == Kind::Null);
     if !is_complete || !content.map_or(structured.is_some(), |content| content.kind() == Kind::Array) {
         return None;
     }
     let mut result = ToolResult::new(content.into_iter().flat_map(Node::values).map(read_block));
-    result.structured = structured.map(|json| json.raw().into());
+    result.structured = structured.map(|json| kept(json, json.raw().into()));
     result.is_error = json.get("isError").is_some_and(|flag| flag.raw() == "true");
     Some(result)
+}
+
+/// The `text` of `node`, copied unless it is nearly all of a large message: a stored part must not keep much else alive.
+fn kept(node: Node<'_>, text: Cow<'_, str>) -> Text {
+    let message = node.document().text();
+    match text {
+        Cow::Borrowed(text) if text.len() > SHARED_BYTES.max(message.len() / 16 * 15) => message.share(text),
+        text => text.into_owned().into(),
+    }
 }
 
 /// A block's frame is the block with an empty text.
 fn read_block(block: Node<'_>) -> Block {
     let is = |kind| block.get("type").is_some_and(|own| own.is_text(kind));
-    let text = |holder: Node<'_>| Some(Text::from(holder.get("text")?.as_str()?.into_owned()));
+    let text = |holder: Node<'_>| holder.get("text").and_then(|text| Some(kept(text, text.as_str()?)));
     if is("text")
         && let Some(text) = text(block)
     {
@@ -68,8 +82,8 @@ pub(super) fn write<'a>(result: &'a ToolResult, own: Option<Node<'a>>) -> Object
     let blocks: Vec<_> = result.content.iter().map(write_block).collect();
     let mut json = Object::of(own).with("content", format!("[{}]", blocks.join(",")));
     json = match &result.structured {
-        Some(structured) => json.with("structuredContent", &**structured),
-        None => json.without("structuredContent"),
+        Some(structured) => json.with(STRUCTURED, &**structured),
+        None => json.without(STRUCTURED),
     };
     if result.is_error {
         json = json.with("isError", "true");
@@ -108,6 +122,19 @@ mod tests {
         let result = from_json(json).unwrap();
         assert_eq!(result.texts().collect::<Vec<_>>(), ["a\n", "b"]);
         assert_eq!(to_json(&result), json);
+    }
+
+    #[test]
+    fn a_part_shares_the_memory_of_a_message_only_if_it_is_nearly_all_of_it() {
+        let list = format!("[{}0]", "0,".repeat(SHARED_BYTES / 2));
+        let is_shared = |text: &str| {
+            let json = format!(r#"{{"content":[{{"type":"text","text":"{text}"}}],"structuredContent":{list}}}"#);
+            let json = Text::from(json);
+            let structured = from_json(json.clone()).unwrap().structured.unwrap();
+            assert!(*structured == list);
+            json.as_bytes().as_ptr_range().contains(&structured.as_ptr())
+        };
+        assert!(is_shared("a summary") && !is_shared(&list));
     }
 
     #[test]

@@ -52,12 +52,12 @@ impl<S: Inner> Endpoint<S> {
         let reply =
             |packet: Packet| packet.messages.into_iter().find(|message| message.reply_id().as_ref() == Some(&id));
         if !body::is(&head.headers, body::EVENTS) {
-            return reply(Packet::parse(body.whole(self.max_reply_bytes).await.ok()?).await?);
+            return reply(Packet::from_server(body.whole(self.max_reply_bytes).await.ok()?).await?);
         }
         let mut events = Events::new(body, self.max_reply_bytes);
         loop {
             if let Some(data) = events.next().await.ok()??.data()
-                && let Some(reply) = Packet::parse(data).await.and_then(reply)
+                && let Some(reply) = Packet::from_server(data).await.and_then(reply)
             {
                 return Some(reply);
             }

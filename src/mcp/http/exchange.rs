@@ -64,7 +64,7 @@ async fn inward<S: Inner>(
             body::response(StatusCode::BAD_REQUEST, message::failure(None, INVALID_REQUEST, "the request broke off"))
         }
     })?;
-    let Some(packet) = Packet::parse(bytes.clone()).await else { return Ok((bytes.into(), None)) };
+    let Some(packet) = Packet::from_client(bytes.clone()).await else { return Ok((bytes.into(), None)) };
     let mut replies = expect_replies(layer, inner, head);
     let body = match edit(&packet, inner, head, &mut replies).await? {
         Edit::Keep => bytes.into(),

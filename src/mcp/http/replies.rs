@@ -108,7 +108,7 @@ impl Replies {
     }
 
     async fn shaped(&mut self, json: Bytes, is_all: bool) -> Edit {
-        let Some(packet) = Packet::parse(json).await else { return Edit::Keep };
+        let Some(packet) = Packet::from_server(json).await else { return Edit::Keep };
         let mut edits = Vec::with_capacity(packet.messages.len());
         for message in &packet.messages {
             edits.push(self.replacement(message.clone()).await.into());

@@ -187,7 +187,7 @@ fn argument_error(request: &Message, sent: &ToolCall, reply: &Message) -> Option
     if !sent.planned || sent.tool().is_none() || has_more || lacks_meta || names_meta {
         return None;
     }
-    let text = |part: Node<'_>| part.as_str().map_or_else(|| part.minified(), String::from);
+    let text = |part: Node<'_>| part.as_str().unwrap_or(part.raw().into()).into_owned();
     let parts = ["message", "data"].into_iter().filter_map(|name| error.get(name)).filter(|part| !part.is_blank());
     Some(ToolResult::error(parts.map(text).collect::<Vec<_>>().join("\n")))
 }

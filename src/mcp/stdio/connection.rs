@@ -71,7 +71,7 @@ impl Connection {
 
     pub(super) async fn client_wrote(self: &Arc<Self>, read: Line) -> Job {
         match read {
-            Line::Whole(bytes) | Line::Unfinished(bytes) => match Packet::parse(bytes.clone()).await {
+            Line::Whole(bytes) | Line::Unfinished(bytes) => match Packet::from_client(bytes.clone()).await {
                 Some(packet) => self.requests(packet, bytes),
                 None => ready(Output { to_server: Some(bytes), ..Output::default() }),
             },
@@ -146,7 +146,7 @@ impl Connection {
     pub(super) async fn server_wrote(self: &Arc<Self>, read: Line) -> Job {
         let (Line::Whole(bytes) | Line::Unfinished(bytes) | Line::TooLong(bytes)) = &read;
         if !matches!(read, Line::TooLong(_))
-            && let Some(packet) = Packet::parse(bytes.clone()).await
+            && let Some(packet) = Packet::from_server(bytes.clone()).await
         {
             return self.replies(packet, bytes.clone());
         }
