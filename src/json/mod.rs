@@ -3,16 +3,19 @@
 //! A [`Document`] is the text plus an index of where its values lie, so numbers keep their spelling, objects their key
 //! order and duplicate keys, and stepping over a value costs the same whatever its size.
 
+mod children;
 mod document;
 mod node;
 mod nodes;
 mod object;
 mod path;
+mod spelling;
 mod string;
 mod tape;
 
+pub(crate) use children::Entry;
 pub(crate) use document::Document;
-pub(crate) use node::{Entry, Kind, Node};
+pub(crate) use node::{Kind, Node};
 pub(crate) use nodes::Nodes;
 pub(crate) use object::Object;
 pub use path::{JsonPath, PathError};

@@ -2,7 +2,22 @@
 
 use smallvec::SmallVec;
 
-use super::{Document, Node, node::Handle};
+use super::{Document, Node, tape::Form};
+
+/// A node without its document.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed)]
+struct Handle {
+    slot: u32,
+    form: Form,
+}
+
+impl Handle {
+    #[inline]
+    fn node(self, document: &Document) -> Node<'_> {
+        Node { document, slot: self.slot, form: self.form }
+    }
+}
 
 /// Nodes of one document, in 5 bytes each where a `Vec` takes 16. The first few need no allocation.
 #[derive(Clone, Default)]
@@ -19,7 +34,7 @@ impl<'a> Nodes<'a> {
     #[inline]
     pub(crate) fn push(&mut self, node: Node<'a>) {
         self.document = Some(node.document());
-        self.handles.push(node.handle());
+        self.handles.push(Handle { slot: node.slot, form: node.form });
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! The limits that `docs/proxy.md` states.
+//! The limits that `docs/limits.md` states.
 
 use std::{num::NonZeroUsize, time::Duration};
 

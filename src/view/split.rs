@@ -1,5 +1,6 @@
 //! Finds the parts of a result.
 
+use regex::regex;
 use serde_json::Value;
 
 use super::{Part, Slot};
@@ -19,13 +20,19 @@ pub(crate) fn split(result: &ToolResult, is_file: bool) -> Vec<Part> {
             Block::Other { .. } => None,
         })
         .collect();
-    if let Some(structured) = result.structured.clone().filter(|json| parts.iter().all(|part| part.text != *json)) {
+    if let Some(structured) = result.structured.clone().filter(|json| !parts.iter().any(|part| is_copy(json, part))) {
         let structured = Part::detect(structured, Slot::PLAIN);
         if !structured.document.as_ref().is_some_and(|json| is_mirror(json.root(), &parts, &result.content)) {
             parts.push(structured);
         }
     }
     parts
+}
+
+/// Whether `structured` is the part letter for letter, bare or under one key. That shows without indexing it.
+fn is_copy(structured: &str, part: &Part) -> bool {
+    let lead = || structured.strip_suffix('}')?.strip_suffix(&*part.text).filter(|_| part.document.is_some());
+    structured == &*part.text || lead().is_some_and(|lead| regex!(r#"^\{"[0-9A-Za-z_]+": ?$"#).is_match(lead))
 }
 
 fn is_mirror(structured: Node<'_>, parts: &[Part], content: &[Block]) -> bool {
