@@ -47,6 +47,18 @@ async fn only_the_endpoint_and_its_metadata_are_reached() {
 }
 
 #[tokio::test]
+async fn a_cursor_works_on_every_connection_whichever_core_serves_it() {
+    let upstream = Upstream::serve(endpoint(|_, _| None).0).await;
+    let proxy = Proxy::start(&mut command(&upstream.url)).await;
+    // Each client keeps its connection open, so the next one goes to a core that is less busy.
+    let clients: Vec<_> = (0..4).map(|_| proxy.client()).collect();
+    let page = clients[0].result(call(1, "get", json!({}))).await;
+    for client in &clients {
+        assert!(first_text(&client.result(read_on(2, &page)).await).starts_with("a line"));
+    }
+}
+
+#[tokio::test]
 async fn a_redirect_is_neither_followed_nor_passed_on() {
     let (elsewhere, seen) = endpoint(|_, _| None);
     let elsewhere = Upstream::serve(elsewhere).await;
