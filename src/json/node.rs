@@ -101,13 +101,13 @@ impl<'a> Node<'a> {
     }
 
     /// The value as it is spelled in the document.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn raw(self) -> &'a str {
         &self.document.text[self.span()]
     }
 
     /// As [`raw`](Self::raw), but without the quotes of a string. Escapes stay as they are.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn unquoted(self) -> &'a str {
         let Range { start, end } = self.span();
         let quote = usize::from(self.is_string());

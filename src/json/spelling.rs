@@ -38,10 +38,15 @@ impl<'a> Node<'a> {
     }
 
     /// Appends the value without the white space between its tokens.
+    #[inline(always)]
     pub(crate) fn push_minified(self, out: &mut String) {
-        let Some((open, close)) = self.brackets().filter(|_| !self.is_minified()) else {
-            return out.push_str(self.raw());
-        };
+        match self.brackets().filter(|_| !self.is_minified()) {
+            Some(brackets) => self.push_children(brackets, out),
+            None => out.push_str(self.raw()),
+        }
+    }
+
+    fn push_children(self, (open, close): (char, char), out: &mut String) {
         out.push(open);
         for (position, Entry { key, value }) in self.entries().enumerate() {
             if position > 0 {
@@ -51,7 +56,7 @@ impl<'a> Node<'a> {
                 out.push_str(key.raw());
                 out.push(':');
             }
-            if value.is_container() { value.push_minified(out) } else { out.push_str(value.raw()) }
+            value.push_minified(out);
         }
         out.push(close);
     }

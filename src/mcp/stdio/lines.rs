@@ -13,7 +13,7 @@ use crate::mcp::message::{Id, Message};
 
 /// The room that a read is given, and the most that a buffer keeps after a long line.
 const READ_BYTES: usize = 64 << 10;
-const KEPT_BYTES: usize = 4 << 20;
+const KEPT_BYTES: usize = 1 << 20;
 
 /// How much of each end of a line is searched for its id.
 const END_BYTES: usize = 512;

@@ -27,6 +27,12 @@ pub(super) struct Side {
     pub(super) size: Size,
 }
 
+impl Side {
+    fn new(lead: &str, value: Node<'_>, is_last: bool, tokenizer: &Tokenizer) -> Self {
+        Self { at: value.start(), is_last, size: Size::of(&[lead, &value.minified()].concat(), tokenizer) }
+    }
+}
+
 impl Sides {
     /// `None` if the document cannot be paged as JSON, because some value cannot be reached within a page.
     pub(crate) fn plan(document: &Document, marks: &[Mark], budget: &Budget) -> Option<Self> {
@@ -43,15 +49,12 @@ impl Sides {
 
     fn choose(root: Node<'_>, marks: &[Mark], room: Size, tokenizer: &Tokenizer) -> Self {
         let outline = Outline::of(root);
-        let cost = |value: Node<'_>| {
-            let keys = root.steps_to(value.start()).filter_map(|(_, entry)| entry.key).map(Node::raw);
-            let spelled: String = keys.flat_map(|key| [",", key, ":{}"]).collect();
-            Size::of(&(spelled + &value.minified()), tokenizer)
-        };
         let mut sides = Self::default();
         let mut left = room.scaled(0.9);
-        for (_, value) in outline.continuations.iter().filter(|(_, value)| is_unambiguous(root, *value)) {
-            sides.add(Side { at: value.start(), is_last: true, size: cost(*value) }, &mut left);
+        for (_, value) in &outline.continuations {
+            if let Some(lead) = lead_to(root, *value) {
+                sides.add(Side::new(&lead, *value, true, tokenizer), &mut left);
+            }
         }
 
         let main = outline.collection.map_or(0, Node::start);
@@ -60,14 +63,13 @@ impl Sides {
         let mut left = room.scaled(1.0 / 3.0);
         for &wrapper in outline.wrappers.iter().filter(|wrapper| !is_table(**wrapper)) {
             let holds_last = sides.within(wrapper.span()).iter().any(|side| side.is_last);
-            if holds_last || wrapper.span().contains(&main) || wrapper.values().any(is_big_list) {
-                for value in
-                    wrapper.values().filter(|value| value.span().len() <= SMALL && !value.span().contains(&main))
-                {
-                    let is_free = sides.within(value.span()).is_empty() && !sides.covers(root, value);
-                    if is_free && left.tokens > 0 && is_unambiguous(root, value) {
-                        sides.add(Side { at: value.start(), is_last: false, size: cost(value) }, &mut left);
-                    }
+            let is_beside_much = holds_last || wrapper.span().contains(&main) || wrapper.values().any(is_big_list);
+            let is_open = is_beside_much && !sides.covers(root, wrapper);
+            let Some(outer) = is_open.then(|| lead_to(root, wrapper)).flatten() else { continue };
+            for (key, value) in wrapper.members() {
+                let is_small = value.span().len() <= SMALL && !value.span().contains(&main);
+                if is_small && left.tokens > 0 && sides.within(value.span()).is_empty() && is_only(key, wrapper) {
+                    sides.add(Side::new(&(outer.clone() + &step(key)), value, false, tokenizer), &mut left);
                 }
             }
         }
@@ -99,13 +101,24 @@ impl Sides {
     }
 }
 
-/// Whether no key on the way to `value` occurs twice. Among equal keys, order is all that tells the values apart.
-fn is_unambiguous(root: Node<'_>, value: Node<'_>) -> bool {
+/// The most that the keys and braces on the way to `value` take. `None` if one of those keys occurs twice.
+fn lead_to(root: Node<'_>, value: Node<'_>) -> Option<String> {
     let mut object = root;
-    root.steps_to(value.start()).all(|(_, entry)| {
-        let siblings = std::mem::replace(&mut object, entry.value).members();
-        siblings.filter(|(key, _)| entry.key.is_some_and(|own| own.raw() == key.raw())).count() == 1
-    })
+    let steps = root.steps_to(value.start()).map(|(_, entry)| {
+        let holder = std::mem::replace(&mut object, entry.value);
+        entry.key.filter(|key| is_only(*key, holder)).map(step)
+    });
+    steps.collect()
+}
+
+fn step(key: Node<'_>) -> String {
+    [",", key.raw(), ":{}"].concat()
+}
+
+/// Among equal keys, order is all that tells the values apart.
+fn is_only(key: Node<'_>, object: Node<'_>) -> bool {
+    let spelling = key.raw();
+    object.members().filter(|(other, _)| other.is_literal(spelling)).count() == 1
 }
 
 /// Whether every value fits into `room` with the keys and brackets around it. Strings can be split, numbers cannot.
