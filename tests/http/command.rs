@@ -58,6 +58,29 @@ async fn a_cursor_works_on_every_connection_whichever_core_serves_it() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn memory_stays_near_the_store_when_the_load_moves_to_another_core() {
+    const STORE_BYTES: usize = 40_000_000;
+    let long = text(&"a line of a long log\n".repeat(10_000));
+    let script = move |_: &_, request: &serde_json::Value| {
+        (request["method"] == "tools/call").then(|| axum::Json(reply(request, long.clone())).into_response())
+    };
+    let (upstream, config) = (Upstream::serve(endpoint(script).0).await, tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&config, format!("store.max_bytes = {STORE_BYTES}")).unwrap();
+    let proxy = Proxy::start(command(&upstream.url).arg("--config").arg(config.path())).await;
+    let mut held = Vec::new();
+    for client in &[proxy.client(), proxy.client()] {
+        for _ in 0..220 {
+            assert!(next_cursor(&client.result(call(1, "get", json!({}))).await).is_some());
+        }
+        let status = std::fs::read_to_string(format!("/proc/{}/status", proxy.child.id().unwrap())).unwrap();
+        let kilobytes = status.split_whitespace().skip_while(|word| *word != "VmRSS:").nth(1).unwrap();
+        held.push(kilobytes.parse::<usize>().unwrap() * 1024);
+    }
+    assert!(held[1] < held[0] + STORE_BYTES / 2, "{held:?}");
+}
+
 #[tokio::test]
 async fn a_redirect_is_neither_followed_nor_passed_on() {
     let (elsewhere, seen) = endpoint(|_, _| None);

@@ -21,6 +21,10 @@ use std::{
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 
+/// glibc keeps what one thread frees for the thread that allocated it, so each core could come to hold a whole store.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXAMPLES: &str = "\
 Examples:
   toolshape proxy -- npx -y @modelcontextprotocol/server-filesystem .

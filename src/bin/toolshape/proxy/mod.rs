@@ -46,6 +46,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.settings.load()?;
+    // Evicted results go back to the system at once, which keeps a busy proxy near the bound of its store.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     // A stdio client needs one thread, and handing a message to another would take longer than shaping it.
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
