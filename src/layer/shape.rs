@@ -183,7 +183,7 @@ mod tests {
 
     #[test]
     fn only_a_call_that_needs_nothing_may_skip_the_layers() {
-        let limit = |layer: ShapeLayer, json| layer.untouched_up_to("get", Some(Document::parse(json)?.root()));
+        let limit = |layer: ShapeLayer, json| layer.untouched_up_to("get", Some(Document::parse(json).unwrap().root()));
         let with = |toml| ShapeLayer::new(Config::from_toml(toml).unwrap());
         assert_eq!(limit(with("[tools.other]\nformat = 'concise'"), r#"{"q":"é\n #1 id~0123456789"}"#), Some(10_000));
         assert_eq!(limit(with("client = 'vscode'"), "{}"), Some(8_000));

@@ -190,8 +190,9 @@ impl Tokenizer {
         }
     }
 
+    /// A custom tokenizer may charge even for an empty text.
     pub(crate) fn surely_fits(&self, bytes: usize, limit: usize) -> bool {
-        bytes <= self.sure_bytes(limit)
+        matches!(self.0, Kind::BuiltIn(_)) && bytes <= self.sure_bytes(limit)
     }
 }
 

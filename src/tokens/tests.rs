@@ -266,7 +266,7 @@ fn a_custom_counter_gets_whole_texts() {
     assert_eq!(streamed(tokenizer.counter(), text.as_bytes().chunks(7)), 300);
     assert_eq!((tokenizer.count_up_to(&text, 300), tokenizer.count_up_to(&text, 299)), (Some(300), None));
     assert_eq!(tokenizer.truncate(&text, 2).chars().count(), 599);
-    assert!(!tokenizer.surely_fits(1, 100));
+    assert!(!tokenizer.surely_fits(0, 100));
 }
 
 #[cfg(feature = "tiktoken-rs")]

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, sync::LazyLock};
 
 use jsonpath_rust::parser::{errors::JsonPathError, model::JpQuery, parse_json_path};
-use regex::{Captures, RegexSet, regex};
+use regex::{Captures, Regex, RegexSet, regex};
 
 use super::{CALL_NESTING, LONGEST_PATH, NESTING};
 
@@ -41,13 +41,17 @@ pub(super) fn parse(text: &str) -> Result<JpQuery, String> {
     })
 }
 
+/// A string, or else a long integer that is compared, as the second of three groups.
+fn literal() -> &'static Regex {
+    regex!(r#"'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|([=<>]\s*)(-?[1-9][0-9]{15,37})(\s*[\])&|,])"#)
+}
+
 /// The path with each string literal emptied.
 fn without_strings(text: &str) -> Cow<'_, str> {
-    if text.contains(['\'', '"']) {
-        regex!(r#"'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*""#).replace_all(text, "''")
-    } else {
-        text.into()
+    if !text.contains(['\'', '"']) {
+        return text.into();
     }
+    literal().replace_all(text, |found: &Captures| found.get(2).map_or("''", |_| &found[0]).to_owned())
 }
 
 /// The parser stops at 2^53, and ids and nanosecond times that filters compare with are often larger.
@@ -55,9 +59,7 @@ fn with_long_integers_quoted(text: &str) -> Cow<'_, str> {
     if !text.contains(['=', '<', '>']) {
         return text.into();
     }
-    // Strings are matched too, so that what stands in them is passed over.
-    let compared = regex!(r#"'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|([=<>]\s*)(-?[1-9][0-9]{15,37})(\s*[\])&|,])"#);
-    compared.replace_all(text, |found: &Captures| match found.get(2) {
+    literal().replace_all(text, |found: &Captures| match found.get(2) {
         Some(digits) => format!("{}'{LONG_INTEGER}{}'{}", &found[1], digits.as_str(), &found[3]),
         None => found[0].to_owned(),
     })

@@ -1,9 +1,9 @@
 //! Reads and writes one message a line.
 
-use std::io;
+use std::{io, sync::LazyLock};
 
 use bytes::{Bytes, BytesMut};
-use regex::bytes::regex;
+use regex::bytes::Regex;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     sync::{Mutex, MutexGuard},
@@ -83,13 +83,12 @@ pub(super) struct Outline {
 impl Outline {
     /// SDKs write the id either before or after the one member that is large, among others that are not nested.
     pub(super) fn of(line: &[u8]) -> Option<Self> {
-        let outer_members = regex!(
-            r#"(?sx-u)
-            \A\s*\{ ((?:\s*"(?:jsonrpc|id|method)"\s*:\s* (?:"(?:[^"\\]|\\.)*"|-?[0-9]+) \s*,)*)
-            .*?     ((?:,\s*"(?:jsonrpc|id|method)"\s*:\s* (?:"(?:[^"\\]|\\.)*"|-?[0-9]+) \s*)*) \}\s*\z"#
-        );
+        static ENDS: LazyLock<Regex> = LazyLock::new(|| {
+            let member = r#"\s*"(?:jsonrpc|id|method)"\s*:\s*(?:"(?:[^"\\]|\\.)*"|-?[0-9]+)\s*"#;
+            Regex::new(&format!(r"(?s-u)\A\s*\{{((?:{member},)*).*?((?:,{member})*)\}}\s*\z")).expect("valid")
+        });
         let ends = ends(line);
-        let (_, [head, tail]) = outer_members.captures(&ends)?.extract();
+        let (_, [head, tail]) = ENDS.captures(&ends)?.extract();
         let envelope = Message::parse([b"{", head, br#""":0"#, tail, b"}"].concat())?;
         Some(Self { id: Id::read(envelope.get("id")?)?, is_request: envelope.get("method").is_some() })
     }

@@ -114,7 +114,7 @@ struct Proxy<Stop> {
 
 impl<Stop: Future<Output: Send> + Clone + Send + Sync + 'static> Proxy<Stop> {
     async fn serve(self: Arc<Self>, stream: std::net::TcpStream, shutdown: Watcher) -> Result<(), BoxError> {
-        stream.set_nodelay(true)?;
+        _ = stream.set_nodelay(true);
         let (stream, mut server) =
             (TokioIo::new(TcpStream::from_std(stream)?), auto::Builder::new(TokioExecutor::new()));
         // With a timer, a client that never finishes its headers is dropped.

@@ -1,6 +1,8 @@
 //! Arguments, which a model has to fill in from their names and schemas.
 
-use regex::regex;
+use std::sync::LazyLock;
+
+use regex::{Regex, regex};
 
 use crate::audit::{
     definition::{Argument, Definition, Words},
@@ -77,18 +79,21 @@ fn gives_examples(description: &str) -> bool {
 
 /// The values in `'a', 'b' or 'c'`, in `one of a, b, c`, and in `Order: asc or desc`.
 fn choices(description: &str) -> Vec<&str> {
-    let announces = regex!(r"(?i)\b(?:one of|either|(?:valid|allowed|possible) values(?: are)?|options)\b");
-    let quoted = regex!(r#"['"`]([\w-]+)['"`]"#);
-    let list = regex!(r"(?i)^:?\s*([\w-]+(?:(?:\s*[,|]\s*(?:or |and )?| or )[\w-]+)+)\s*(?:[.;()]|$)");
-    if gives_examples(description)
-        || !announces.is_match(description) && !regex!(r"(?i)\bor\b|\|").is_match(description)
-    {
+    static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+        let list = r"([\w-]+(?:(?:\s*[,|]\s*(?:or |and )?| or )[\w-]+)+)\s*(?:[.;()]|$)";
+        let quoted = r#"['"`]([\w-]+)['"`]"#;
+        let announced = r"(?i)\b(?:one of|either|(?:valid|allowed|possible) values(?: are)?|options)\b";
+        let listed = format!(r"(?:{announced}:?|[:(])\s*{list}");
+        [quoted, &format!(r"{announced}|\bor\b|\|"), &listed, r"[\w-]+"]
+            .map(|pattern| Regex::new(pattern).expect("valid"))
+    });
+    let [quoted, alternative, listed, word] = &*PATTERNS;
+    if gives_examples(description) || !alternative.is_match(description) {
         return Vec::new();
     }
     let mut choices: Vec<_> = quoted.captures_iter(description).map(|found| found.extract::<1>().1[0]).collect();
-    let mut leads = announces.find_iter(description).chain(regex!("[:(]").find_iter(description));
-    if let Some(list) = leads.find_map(|lead| list.captures(&description[lead.end()..])).filter(|_| choices.len() < 2) {
-        let words = regex!(r"[\w-]+").find_iter(list.extract::<1>().1[0]).map(|word| word.as_str());
+    if let Some(list) = listed.captures(description).filter(|_| choices.len() < 2) {
+        let words = word.find_iter(list.extract::<1>().1[0]).map(|word| word.as_str());
         choices = words.filter(|word| !["or", "and"].contains(word)).collect();
         // "The user (id or name)" offers forms of a value, not values.
         choices.retain(|choice| !Words::of(choice).has(FORMS) && !["absolute", "relative"].contains(choice));
