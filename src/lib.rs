@@ -43,7 +43,6 @@ mod offload;
 pub mod store;
 mod template;
 mod text;
-mod tokens;
 mod view;
 
 pub use call::{Block, Caller, Catalog, Page, Tool, ToolCall, ToolError, ToolResult};
@@ -51,7 +50,7 @@ pub use config::{Client, Config, ConfigError, Format, Names, Phrase, Rendering, 
 pub use json::{JsonPath, PathError};
 pub use layer::ShapeLayer;
 pub use text::Text;
-pub use tokens::{CountTokens, Counter, Tokenizer, UnknownTokenizer};
+pub use toolshape_tokens::{CountTokens, Counter, Tokenizer, UnknownTokenizer};
 
 /// Runs the manual's Rust blocks as tests.
 #[cfg(all(doctest, feature = "rmcp", feature = "http"))]

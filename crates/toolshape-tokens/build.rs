@@ -2,7 +2,7 @@
 //!
 //! Cargo builds this script without optimisation, so its inner loops are plain.
 
-#[path = "src/tokens/layout.rs"]
+#[path = "src/layout.rs"]
 mod layout;
 
 use std::{cmp::Reverse, env, error::Error, fs, path::Path, thread};
@@ -15,7 +15,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 fn main() -> Result {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rerun-if-changed=src/tokens/layout.rs");
+    println!("cargo::rerun-if-changed=src/layout.rs");
     thread::scope(|scope| {
         let cl100k = scope.spawn(|| write_vocabulary("cl100k", &tiktoken_rs::cl100k_base()?));
         write_vocabulary("o200k", &tiktoken_rs::o200k_base()?)?;

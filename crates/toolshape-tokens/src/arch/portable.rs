@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use super::{Backend, WAYS};
 
 #[derive(Clone, Copy)]
-pub(in crate::tokens) struct Portable;
+pub(crate) struct Portable;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const TOPS: u64 = ONES << 7;

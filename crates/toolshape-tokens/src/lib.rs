@@ -48,7 +48,7 @@ impl CountTokens for tiktoken_rs::CoreBPE {
 /// under 2 MB of caches. The text of a special token, such as `<|endoftext|>`, counts as plain text.
 ///
 /// ```
-/// use toolshape::Tokenizer;
+/// use toolshape_tokens::Tokenizer;
 ///
 /// let tokenizer = Tokenizer::o200k();
 /// let text = "The quick brown fox jumps";
@@ -86,7 +86,7 @@ impl Tokenizer {
     /// A counter of your own. Nothing is assumed about it, so it is always given whole texts.
     ///
     /// ```
-    /// let words = toolshape::Tokenizer::custom(|text: &str| text.split_whitespace().count());
+    /// let words = toolshape_tokens::Tokenizer::custom(|text: &str| text.split_whitespace().count());
     /// assert_eq!(words.count("one two three"), 3);
     /// ```
     pub fn custom(counter: impl CountTokens) -> Self {
@@ -163,7 +163,7 @@ impl Tokenizer {
 
     /// A late offset `c`, or 0, such that `count(t) == count(&t[..c]) + count(&t[c..])` for every `t` that starts with
     /// `text`.
-    pub(crate) fn last_cut(&self, text: &str) -> usize {
+    pub fn last_cut(&self, text: &str) -> usize {
         match self.0 {
             Kind::BuiltIn(_) => split::last_cut(text),
             Kind::Custom(_) => 0,
@@ -182,7 +182,7 @@ impl Tokenizer {
     }
 
     /// No text of up to this many bytes has more than `limit` tokens.
-    pub(crate) fn sure_bytes(&self, limit: usize) -> usize {
+    pub fn sure_bytes(&self, limit: usize) -> usize {
         match self.0 {
             Kind::BuiltIn(model) if model.is_estimate => limit / 3 * 2,
             Kind::BuiltIn(_) => limit,
@@ -191,7 +191,7 @@ impl Tokenizer {
     }
 
     /// A custom tokenizer may charge even for an empty text.
-    pub(crate) fn surely_fits(&self, bytes: usize, limit: usize) -> bool {
+    pub fn surely_fits(&self, bytes: usize, limit: usize) -> bool {
         matches!(self.0, Kind::BuiltIn(_)) && bytes <= self.sure_bytes(limit)
     }
 }
@@ -222,6 +222,13 @@ impl FromStr for Tokenizer {
 }
 
 /// The error from parsing a name that no [`Tokenizer`] has.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown tokenizer `{0}`; expected `o200k`, `cl100k` or `claude-estimate`")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnknownTokenizer(String);
+
+impl fmt::Display for UnknownTokenizer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "unknown tokenizer `{}`; expected `o200k`, `cl100k` or `claude-estimate`", self.0)
+    }
+}
+
+impl std::error::Error for UnknownTokenizer {}

@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use super::{Backend, WAYS, portable};
 
 #[derive(Clone, Copy)]
-pub(in crate::tokens) struct Avx2(());
+pub(crate) struct Avx2(());
 
 impl Backend for Avx2 {
     #[inline]

@@ -5,7 +5,7 @@ use std::arch::{aarch64::*, asm, is_aarch64_feature_detected};
 use super::Backend;
 
 #[derive(Clone, Copy)]
-pub(in crate::tokens) struct Neon(());
+pub(crate) struct Neon(());
 
 impl Backend for Neon {
     #[inline]

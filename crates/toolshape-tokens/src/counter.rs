@@ -17,7 +17,7 @@ const UNSETTLED: usize = 16;
 /// is given the whole text at the end.
 ///
 /// ```
-/// use toolshape::Tokenizer;
+/// use toolshape_tokens::Tokenizer;
 ///
 /// let text = "Grüße aus Zürich";
 /// let mut counter = Tokenizer::o200k().counter();
