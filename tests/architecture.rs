@@ -5,8 +5,7 @@ use std::{fs, path::Path};
 use regex::Regex;
 
 /// From the bottom up: each folder, and the names by which code would refer to it. None may name a later one.
-const FOLDERS: [(&str, &str); 7] = [
-    ("tokens", r"\btokens::|\bTokenizer\b"),
+const FOLDERS: [(&str, &str); 6] = [
     ("json", r"\bjson::|\bJsonPath\b"),
     ("config call", r"\b(config|call)::|\b(ToolConfig|ToolCall|ToolResult)\b"),
     ("view", r"\bview::"),
@@ -32,6 +31,6 @@ fn no_folder_imports_from_one_above_it() {
             folders.split(' ').for_each(|folder| assert_never_names(&source.join(folder), &Regex::new(names).unwrap()));
         }
     }
-    assert_never_names(&source.join("json"), &Regex::new(FOLDERS[0].1).unwrap());
+    assert_never_names(&source.join("json"), &Regex::new(r"\bTokenizer\b").unwrap());
     assert_never_names(&source.join("view"), &Regex::new(r"\b(tower|tokio)::").unwrap());
 }

@@ -11,12 +11,12 @@ use super::{
 
 /// An element of an array, or a member of an object.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entry<'a> {
+pub(crate) struct Child<'a> {
     pub(crate) key: Option<Node<'a>>,
     pub(crate) value: Node<'a>,
 }
 
-impl Entry<'_> {
+impl Child<'_> {
     pub(crate) fn start(&self) -> usize {
         self.key.unwrap_or(self.value).start()
     }
@@ -25,8 +25,8 @@ impl Entry<'_> {
 impl<'a> Node<'a> {
     /// The children in order. A scalar has none.
     #[inline]
-    pub(crate) fn entries(self) -> Entries<'a> {
-        Entries { document: self.document, slots: self.slot + 2..self.next_slot(), keyed: self.form == Form::Object }
+    pub(crate) fn entries(self) -> Children<'a> {
+        Children { document: self.document, slots: self.slot + 2..self.next_slot(), keyed: self.form == Form::Object }
     }
 
     /// The elements of an array, or the values of an object.
@@ -61,7 +61,7 @@ impl<'a> Node<'a> {
     }
 
     /// The entries from the `passed`th milestone on, with their positions.
-    fn entries_after(self, passed: usize) -> impl Iterator<Item = (usize, Entry<'a>)> + Clone {
+    fn entries_after(self, passed: usize) -> impl Iterator<Item = (usize, Child<'a>)> + Clone {
         let mut entries = self.entries();
         if let Some(milestone) = self.milestones()[..passed].last() {
             entries.slots.start = milestone.child;
@@ -75,20 +75,20 @@ impl<'a> Node<'a> {
     }
 
     /// The entries from position `first` on, found in logarithmic time.
-    pub(crate) fn entries_from(self, first: usize) -> impl Iterator<Item = Entry<'a>> + Clone {
+    pub(crate) fn entries_from(self, first: usize) -> impl Iterator<Item = Child<'a>> + Clone {
         let passed = self.milestones().len().min(first / STRIDE);
         self.entries_after(passed).skip(first - passed * STRIDE).map(|(_, entry)| entry)
     }
 
     /// The entries that end after `offset`, with their positions, found in logarithmic time.
-    pub(crate) fn entries_past(self, offset: usize) -> impl Iterator<Item = (usize, Entry<'a>)> + Clone {
+    pub(crate) fn entries_past(self, offset: usize) -> impl Iterator<Item = (usize, Child<'a>)> + Clone {
         let passed =
             self.milestones().partition_point(|milestone| self.tape().head(milestone.child).start as usize <= offset);
         self.entries_after(passed).skip_while(move |(_, entry)| entry.value.span().end <= offset)
     }
 
     /// The steps from this node down to the innermost entry that holds `offset`.
-    pub(crate) fn steps_to(self, offset: usize) -> impl Iterator<Item = (usize, Entry<'a>)> {
+    pub(crate) fn steps_to(self, offset: usize) -> impl Iterator<Item = (usize, Child<'a>)> {
         let step = move |node: Node<'a>| node.entries_past(offset).next().filter(|(_, entry)| entry.start() <= offset);
         std::iter::successors(step(self), move |(_, entry)| step(entry.value))
     }
@@ -103,17 +103,17 @@ impl<'a> Node<'a> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Entries<'a> {
+pub(crate) struct Children<'a> {
     document: &'a Document,
     slots: Range<u32>,
     keyed: bool,
 }
 
-impl<'a> Iterator for Entries<'a> {
-    type Item = Entry<'a>;
+impl<'a> Iterator for Children<'a> {
+    type Item = Child<'a>;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Entry<'a>> {
+    fn next(&mut self) -> Option<Child<'a>> {
         if self.slots.is_empty() {
             return None;
         }
@@ -121,19 +121,19 @@ impl<'a> Iterator for Entries<'a> {
         let key = self.keyed.then_some(Node { document, slot, form: Form::Key });
         let value = Node::new(document, slot + u32::from(self.keyed));
         self.slots.start = value.next_slot();
-        Some(Entry { key, value })
+        Some(Child { key, value })
     }
 }
 
 #[derive(Clone)]
-pub(crate) struct Members<'a>(Entries<'a>);
+pub(crate) struct Members<'a>(Children<'a>);
 
 impl<'a> Iterator for Members<'a> {
     type Item = (Node<'a>, Node<'a>);
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let Entry { key, value } = self.0.next()?;
+        let Child { key, value } = self.0.next()?;
         Some((key?, value))
     }
 }

@@ -13,7 +13,7 @@ mod spelling;
 mod string;
 mod tape;
 
-pub(crate) use children::Entry;
+pub(crate) use children::Child;
 pub(crate) use document::Document;
 pub(crate) use node::{Kind, Node};
 pub(crate) use nodes::Nodes;

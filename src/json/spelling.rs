@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Entry, Kind, Node};
+use super::{Child, Kind, Node};
 
 impl<'a> Node<'a> {
     /// Whether both mean the same, whatever their spacing, escapes, number spelling and key order.
@@ -48,7 +48,7 @@ impl<'a> Node<'a> {
 
     fn push_children(self, (open, close): (char, char), out: &mut String) {
         out.push(open);
-        for (position, Entry { key, value }) in self.entries().enumerate() {
+        for (position, Child { key, value }) in self.entries().enumerate() {
             if position > 0 {
                 out.push(',');
             }

@@ -9,7 +9,7 @@ use super::{
     OverrideLayer, Pagination, PaginationLayer, ToolService, Usage, UsageLayer, overrides,
 };
 use crate::{
-    Caller, Catalog, Config, Tool, ToolCall, ToolResult, config::Plan, json::Node, store::Store, view::Recipe,
+    Caller, Catalog, Config, Tool, ToolCall, ToolResult, config::Plan, json::Node, store::Store, view::ResultSettings,
 };
 
 /// Makes every result of a service fit its budget, with nothing lost. It is [the other layers](super), stacked.
@@ -106,13 +106,13 @@ impl ShapeLayer {
     /// The size up to which a success needs nothing from the layers, if a call with these `arguments` needs nothing
     /// either. An adapter may then send the call on first, and run the layers only for a result that might.
     pub(crate) fn untouched_up_to(&self, tool: &str, arguments: Option<Node<'_>>) -> Option<usize> {
-        let recipe = Recipe::new(tool.into(), Plan::whole(&self.config), false);
+        let settings = ResultSettings::new(tool.into(), Plan::whole(&self.config), false);
         let has_work = self.usage.has_listeners()
             || overrides::steps_in(&self.config, tool)
             || self.pagination.may_step_in(tool, arguments)
             || arguments.is_some_and(|arguments| arguments.get(crate::Format::ARGUMENT).is_some())
-            || recipe.has_work();
-        (!has_work).then(|| recipe.budget.sure_bytes())
+            || settings.has_work();
+        (!has_work).then(|| settings.budget.sure_bytes())
     }
 
     /// One of the server's tools as the model should see it, or `None` if it is hidden.

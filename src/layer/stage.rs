@@ -60,8 +60,8 @@ pub(super) fn plan<S: ToolService>(
         let mut result = answer.await?;
         contribute(&mut result.plan, config.clone());
         Ok(match Delivery::is_needed(&request, &mut result) {
-            Some((recipe, fits)) => {
-                Delivery::new(request, config, tools, library).first_page(result, recipe, fits).boxed().await
+            Some((settings, fits)) => {
+                Delivery::new(request, config, tools, library).first_page(result, settings, fits).boxed().await
             }
             None => result,
         })

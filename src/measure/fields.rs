@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::{
     Tokenizer, ToolResult,
-    json::{Entry, Kind, Node},
+    json::{Child, Kind, Node},
     view::split,
 };
 
@@ -109,7 +109,7 @@ impl FieldCosts {
         field.label_tokens + content
     }
 
-    fn count_entry(&mut self, parent: usize, holder: Node<'_>, entry: Entry<'_>, is_map: bool, depth: usize) -> usize {
+    fn count_entry(&mut self, parent: usize, holder: Node<'_>, entry: Child<'_>, is_map: bool, depth: usize) -> usize {
         let child = match entry.key.filter(|_| !is_map) {
             Some(key) if key.unquoted().len() > KEY_BYTES => None,
             key => self.child(parent, holder, key),

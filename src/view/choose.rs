@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Budget, Draft, Omitted, Outline, Part, Query, View, concise::concise, digest::digest, fold::fold, ids::mark_ids,
-    notice, rules::Rules,
+    Draft, Omitted, Outline, Part, Query, TokenBudget, View, concise::concise, digest::digest, fold::fold,
+    ids::mark_ids, notice, rules::Rules,
 };
 use crate::{
     Config, Format, Names, Rendering, ToolConfig,
@@ -13,16 +13,16 @@ use crate::{
 
 /// The settings that hold for one result of one tool.
 #[derive(Clone, Debug)]
-pub(crate) struct Recipe {
+pub(crate) struct ResultSettings {
     pub(crate) tool: Arc<str>,
     pub(crate) plan: Plan,
-    pub(crate) budget: Budget,
+    pub(crate) budget: TokenBudget,
     pub(crate) is_error: bool,
 }
 
-impl Recipe {
+impl ResultSettings {
     pub(crate) fn new(tool: Arc<str>, plan: Plan, is_error: bool) -> Self {
-        Self { budget: Budget::new(plan.budget.as_ref(), &tool), tool, plan, is_error }
+        Self { budget: TokenBudget::new(plan.budget.as_ref(), &tool), tool, plan, is_error }
     }
 
     fn find<'a, T>(&self, config: &'a Option<Config>, key: impl Fn(&'a ToolConfig) -> Option<T>) -> Option<T> {

@@ -26,18 +26,18 @@ mod words;
 
 use std::{collections::HashMap, sync::Arc};
 
-pub(crate) use choose::Recipe;
+pub(crate) use choose::ResultSettings;
 pub(crate) use draft::{Draft, Mark, Role};
 pub(crate) use ids::{Legend, Wanted};
 pub(crate) use marker::Marker;
-pub(crate) use notice::{Advice, Notice, Reach, counted, quote};
+pub(crate) use notice::{Advice, Cursors, Notice, counted, quote};
 pub(crate) use omitted::Omitted;
 pub(crate) use outline::Outline;
-pub(crate) use page::{Position, Sheet, Style, envelope};
+pub(crate) use page::{PageData, Position, Style, envelope};
 pub(crate) use part::{Part, Slot};
 pub(crate) use query::Query;
 use serde::{Deserialize, Serialize};
-pub(crate) use size::{Budget, Size};
+pub(crate) use size::{Size, TokenBudget};
 pub(crate) use split::{names_json_file, split};
 
 /// The parts that pages are cut from, and what the notice must say about them.

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, Draft, Mark, lines::Lines, page::Sides};
+use super::{Draft, Mark, TokenBudget, lines::Lines, page::SideFields};
 use crate::{Block, Text, json::Document};
 
 /// Where in the result a part came from.
@@ -38,7 +38,7 @@ pub(crate) struct Part {
     pub(crate) is_file: bool,
     pub(crate) marks: Arc<[Mark]>,
     /// Present once the part is laid out, if it is paged as JSON.
-    pub(super) sides: Option<Sides>,
+    pub(super) sides: Option<SideFields>,
     #[serde(skip)]
     pub(super) lines: Arc<OnceLock<Lines>>,
 }
@@ -69,8 +69,8 @@ impl Part {
     }
 
     /// Settles how the part is paged, so that every later page agrees with the first.
-    pub(super) fn lay_out(&mut self, budget: &Budget) {
-        self.sides = self.document.as_ref().and_then(|document| Sides::plan(document, &self.marks, budget));
+    pub(super) fn lay_out(&mut self, budget: &TokenBudget) {
+        self.sides = self.document.as_ref().and_then(|document| SideFields::plan(document, &self.marks, budget));
         if self.sides.is_none() {
             self.document = None;
         }

@@ -5,7 +5,7 @@ use fixedbitset::FixedBitSet;
 use super::{Draft, Mark, Omitted, Outline, omitted::Hidden};
 use crate::{
     JsonPath,
-    json::{Entry, Node},
+    json::{Child, Node},
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +71,7 @@ impl<'a> Filter<'a> {
             return self.out.copy(node, self.marks);
         };
         self.out.text.push(open);
-        for Entry { key, value } in node.entries() {
+        for Child { key, value } in node.entries() {
             let hidden = self.hide.has(value);
             let whole = self.spared.has(value) || !hidden && (kept || self.keep.has(value));
             if whole || self.spared.has_any_inside(value) || !hidden && self.keep.has_any_inside(value) {

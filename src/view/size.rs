@@ -88,12 +88,12 @@ impl Sum for Size {
 
 /// How much a page may take, and in whose tokens.
 #[derive(Clone, Debug)]
-pub(crate) struct Budget {
+pub(crate) struct TokenBudget {
     pub(crate) tokenizer: Tokenizer,
     pub(crate) limit: Size,
 }
 
-impl Budget {
+impl TokenBudget {
     /// Without a configuration there is no limit.
     pub(crate) fn new(config: Option<&Config>, tool: &str) -> Self {
         let limit = |config: &Config| Size { tokens: config.max_tokens_of(tool), bytes: config.max_bytes_of(tool) };

@@ -4,35 +4,35 @@ use crate::{
     Block, Page, ToolResult,
     config::Wording,
     store::Entry,
-    view::{Budget, Notice, Reach, Sheet, envelope},
+    view::{Cursors, Notice, PageData, TokenBudget, envelope},
 };
 
 /// A page that lacks only its notice.
 pub(super) struct Leaf<'a> {
     pub(super) entry: &'a Entry,
-    pub(super) budget: &'a Budget,
+    pub(super) budget: &'a TokenBudget,
     pub(super) wording: &'a Wording,
-    pub(super) sheet: Sheet,
-    pub(super) reach: Option<Reach>,
+    pub(super) page_data: PageData,
+    pub(super) cursors: Option<Cursors>,
     pub(super) names_failed: bool,
 }
 
 impl Leaf<'_> {
     /// The page with its notice. A first page takes its images and its being an error from the `original`.
     pub(super) fn into_page(self, original: Option<&ToolResult>) -> ToolResult {
-        let Self { entry, budget, wording, sheet, reach, names_failed } = self;
+        let Self { entry, budget, wording, page_data, cursors, names_failed } = self;
         let (parts, tokenizer) = (&entry.view.parts, &budget.tokenizer);
-        let next_cursor = reach.as_ref().and_then(|reach| reach.next_cursor.clone());
+        let next_cursor = cursors.as_ref().and_then(|cursors| cursors.next_cursor.clone());
         let is_enveloped = entry.is_enveloped && original.is_some();
         let head = |notice: &str| envelope::head(notice, next_cursor.as_deref());
         let head_room = is_enveloped.then(|| budget.notice() + envelope::bare_head(tokenizer));
         let notice = Notice {
             view: &entry.view,
-            from: sheet.from,
-            end: sheet.end(parts),
-            is_last: sheet.next.is_none(),
+            from: page_data.from,
+            end: page_data.end(parts),
+            is_last: page_data.next.is_none(),
             is_query: entry.query.is_some(),
-            reach: reach.as_ref(),
+            cursors: cursors.as_ref(),
             advice: &entry.advice,
             names_failed,
             wording,
@@ -41,11 +41,11 @@ impl Leaf<'_> {
             budget.notice().holds_text(notice, tokenizer)
                 && head_room.is_none_or(|room| room.holds_text(&head(notice), tokenizer))
         });
-        let structured = is_enveloped.then(|| (head(&notice) + &sheet.envelope_tail(parts)).into());
-        let (cursor, is_cut) = (reach.map(|reach| reach.cursor), sheet.next.is_some());
+        let structured = is_enveloped.then(|| (head(&notice) + &page_data.envelope_tail(parts)).into());
+        let (cursor, is_cut) = (cursors.map(|cursors| cursors.cursor), page_data.next.is_some());
         let page = Page { cursor, next_cursor, tool: entry.tool.to_string(), format: entry.view.format(), is_cut };
 
-        let mut result = in_order(sheet.into_blocks(parts), original);
+        let mut result = in_order(page_data.into_blocks(parts), original);
         result.content.push(Block::text(notice));
         result.structured = structured;
         result.with_page(Some(page))
@@ -53,7 +53,7 @@ impl Leaf<'_> {
 
     /// A page that holds everything, and so needs no notice.
     pub(super) fn into_plain(self, original: &ToolResult) -> ToolResult {
-        in_order(self.sheet.into_blocks(&self.entry.view.parts), Some(original))
+        in_order(self.page_data.into_blocks(&self.entry.view.parts), Some(original))
     }
 }
 

@@ -18,7 +18,7 @@ use crate::{
     Config, Format, ToolCall, ToolResult, limits,
     offload::offload,
     store::{Cursor, Entry, EntryId},
-    view::{Advice, Legend, Position, Reach, Recipe, Sheet, Style, names_json_file, split},
+    view::{Advice, Cursors, Legend, PageData, Position, ResultSettings, Style, names_json_file, split},
 };
 
 /// Calls the server's tools. Its errors are of no use to a lookup.
@@ -44,20 +44,20 @@ impl Delivery {
         Self { call, config, tools: Box::new(tools), library }
     }
 
-    /// Takes the plan out of `result`. Unless that can go as it is, returns its recipe and whether it fits.
-    pub(super) fn is_needed(call: &ToolCall, result: &mut ToolResult) -> Option<(Recipe, bool)> {
-        let recipe = Recipe::new(call.shared_name(), mem::take(&mut result.plan), result.is_error);
-        let fits = recipe.budget.holds(result);
-        (result.page().is_none() && (!fits || recipe.has_work())).then_some((recipe, fits))
+    /// Takes the plan out of `result`. Unless that can go as it is, returns its settings and whether it fits.
+    pub(super) fn is_needed(call: &ToolCall, result: &mut ToolResult) -> Option<(ResultSettings, bool)> {
+        let settings = ResultSettings::new(call.shared_name(), mem::take(&mut result.plan), result.is_error);
+        let fits = settings.budget.holds(result);
+        (result.page().is_none() && (!fits || settings.has_work())).then_some((settings, fits))
     }
 
-    pub(super) async fn first_page(self, result: ToolResult, recipe: Recipe, fits: bool) -> ToolResult {
+    pub(super) async fn first_page(self, result: ToolResult, settings: ResultSettings, fits: bool) -> ToolResult {
         let bytes: usize = result.texts().chain(result.structured.as_deref()).map(str::len).sum();
         let (call, config) = (self.call.clone(), self.config.clone());
-        let (whole, short, result, recipe) = offload(bytes > limits::INLINE_BYTES, move || {
-            let whole = whole_entry(&call, &config, &result, &recipe);
-            let short = recipe.shortened(&whole.view, fits);
-            (whole, short, result, recipe)
+        let (whole, short, result, settings) = offload(bytes > limits::INLINE_BYTES, move || {
+            let whole = whole_entry(&call, &config, &result, &settings);
+            let short = settings.shortened(&whole.view, fits);
+            (whole, short, result, settings)
         })
         .await;
         // Each poll of a finished task names the same place, and so gets the same cursor.
@@ -66,25 +66,25 @@ impl Delivery {
         let whole = Arc::new(Entry { is_enveloped: whole.is_enveloped && short.is_none(), ..whole });
         let entry = short.as_ref().unwrap_or(&whole);
 
-        let (sheet, names_failed) = self.sheet(entry, &recipe, Position::default()).await;
-        let is_changed = short.is_some() || sheet.is_dressed() || names_failed;
+        let (page_data, names_failed) = self.page_data(entry, &settings, Position::default()).await;
+        let is_changed = short.is_some() || page_data.is_dressed() || names_failed;
         // Minifying a result that fits is worth it only if it was asked for, and then never at the price of a notice.
         let may_minify =
-            recipe.wants_concise() && entry.view.has_spacing() && sheet.next.is_none() && !entry.is_enveloped;
+            settings.wants_concise() && entry.view.has_spacing() && page_data.next.is_none() && !entry.is_enveloped;
         if fits && !is_changed && !may_minify {
             return result;
         }
-        let needs_notice = short.is_some() || sheet.next.is_some() || names_failed || result.structured.is_some();
+        let needs_notice = short.is_some() || page_data.next.is_some() || names_failed || result.structured.is_some();
         let mut cursor = None;
         if needs_notice && let Some(id) = id {
             let stored = self.store(id, &whole, short.as_ref()).await;
             cursor = stored.map(|id| Cursor {
                 id,
                 position: Position::default(),
-                is_exact: recipe.plan.asked == Format::Detailed,
+                is_exact: settings.plan.asked == Format::Detailed,
             });
         }
-        let leaf = self.leaf(entry, &recipe, sheet, cursor, names_failed).await;
+        let leaf = self.leaf(entry, &settings, page_data, cursor, names_failed).await;
         let page = if needs_notice { leaf.into_page(Some(&result)) } else { leaf.into_plain(&result) };
         result.replaced_by(page)
     }
@@ -93,12 +93,12 @@ impl Delivery {
     pub(super) async fn later_page(
         &self,
         entry: &Arc<Entry>,
-        recipe: &Recipe,
+        settings: &ResultSettings,
         cursor: Cursor,
         is_stored: bool,
     ) -> ToolResult {
-        let (sheet, names_failed) = self.sheet(entry, recipe, cursor.position).await;
-        self.leaf(entry, recipe, sheet, is_stored.then_some(cursor), names_failed).await.into_page(None)
+        let (page_data, names_failed) = self.page_data(entry, settings, cursor.position).await;
+        self.leaf(entry, settings, page_data, is_stored.then_some(cursor), names_failed).await.into_page(None)
     }
 
     /// The id of the entry that the page is cut from, if that and the whole result were stored.
@@ -112,53 +112,53 @@ impl Delivery {
     }
 
     /// The data of the page at `from`, and whether a lookup of its names failed.
-    async fn sheet(&self, entry: &Arc<Entry>, recipe: &Recipe, from: Position) -> (Sheet, bool) {
+    async fn page_data(&self, entry: &Arc<Entry>, settings: &ResultSettings, from: Position) -> (PageData, bool) {
         let enveloped = entry.is_enveloped && from == Position::default();
-        let (budget, respelled) = (recipe.budget.clone(), self.call.is_respelled);
-        let style = Style { budget, rendering: recipe.rendering(), legend: None, enveloped, respelled };
-        let is_long = entry.text_bytes().min(recipe.budget.limit.bytes) > limits::INLINE_BYTES;
+        let (budget, respelled) = (settings.budget.clone(), self.call.is_respelled);
+        let style = Style { budget, rendering: settings.rendering(), legend: None, enveloped, respelled };
+        let is_long = entry.text_bytes().min(settings.budget.limit.bytes) > limits::INLINE_BYTES;
         let (parts, plain) = (entry.clone(), style.clone());
-        let sheet = offload(is_long, move || Sheet::new(&parts.view.parts, from, &plain)).await;
+        let page_data = offload(is_long, move || PageData::new(&parts.view.parts, from, &plain)).await;
 
-        let library = self.library.as_ref().filter(|_| recipe.shortens_ids());
-        let kinds = recipe.names().map(|names| (names.clone(), Default::default())).collect();
+        let library = self.library.as_ref().filter(|_| settings.shortens_ids());
+        let kinds = settings.names().map(|names| (names.clone(), Default::default())).collect();
         let mut legend = Legend { kinds, aliases: library.map(|_| Default::default()) };
         if legend.kinds.is_empty() && library.is_none() {
-            return (sheet, false);
+            return (page_data, false);
         }
-        let wanted = sheet.wanted(&entry.view.parts, &legend);
+        let wanted = page_data.wanted(&entry.view.parts, &legend);
         let names_failed = self.look_up(&mut legend, wanted.ids, &entry.view.carried).await;
         if let Some(library) = library {
             legend.aliases = Some(issue_aliases(library, self.call.caller(), wanted.uuids).await);
         }
         let (entry, style) = (entry.clone(), Style { legend: Some(Arc::new(legend)), ..style });
-        (offload(is_long, move || sheet.named(&entry.view.parts, &style)).await, names_failed)
+        (offload(is_long, move || page_data.named(&entry.view.parts, &style)).await, names_failed)
     }
 
     async fn leaf<'a>(
         &'a self,
         entry: &'a Entry,
-        recipe: &'a Recipe,
-        sheet: Sheet,
+        settings: &'a ResultSettings,
+        page_data: PageData,
         cursor: Option<Cursor>,
         names_failed: bool,
     ) -> Leaf<'a> {
         if let Some(library) = &self.library {
-            issue_markers(library, self.call.caller(), entry.origin, sheet.markers().collect()).await;
+            issue_markers(library, self.call.caller(), entry.origin, page_data.markers().collect()).await;
         }
-        let reach = cursor.map(|cursor| Reach {
+        let cursors = cursor.map(|cursor| Cursors {
             reader: reader_name(&self.config, &self.call),
             cursor: cursor.to_string(),
-            next_cursor: sheet.next.map(|position| Cursor { position, ..cursor }.to_string()),
+            next_cursor: page_data.next.map(|position| Cursor { position, ..cursor }.to_string()),
         });
-        let wording = recipe.plan.budget.as_ref().unwrap_or(&self.config).phrases();
-        Leaf { entry, budget: &recipe.budget, wording, sheet, reach, names_failed }
+        let wording = settings.plan.budget.as_ref().unwrap_or(&self.config).phrases();
+        Leaf { entry, budget: &settings.budget, wording, page_data, cursors, names_failed }
     }
 }
 
-pub(super) fn whole_entry(call: &ToolCall, config: &Config, result: &ToolResult, recipe: &Recipe) -> Entry {
-    let view = recipe.whole(split(result, recipe.is_verbatim() || names_json_file(call.arguments())));
-    let hint = recipe.plan.budget.as_ref().unwrap_or(config).find(call.name(), |tool| tool.hint.as_deref());
+pub(super) fn whole_entry(call: &ToolCall, config: &Config, result: &ToolResult, settings: &ResultSettings) -> Entry {
+    let view = settings.whole(split(result, settings.is_verbatim() || names_json_file(call.arguments())));
+    let hint = settings.plan.budget.as_ref().unwrap_or(config).find(call.name(), |tool| tool.hint.as_deref());
     let name = config.shown_name(call.name()).unwrap_or_default();
     // Asking for less, or for more, is no answer to an error.
     let advice = if result.is_error {
@@ -167,15 +167,15 @@ pub(super) fn whole_entry(call: &ToolCall, config: &Config, result: &ToolResult,
         Advice::new(&name, call.tool().as_ref(), call.arguments(), hint, &view.parts)
     };
     Entry {
-        tool: recipe.tool.clone(),
+        tool: settings.tool.clone(),
         origin: None,
-        asked: recipe.plan.asked,
+        asked: settings.plan.asked,
         query: None,
         view,
         is_error: result.is_error,
         is_enveloped: result.structured.is_some() && !result.is_error,
         advice,
-        limit: recipe.budget.limit,
-        plan: Some(recipe.plan.clone()),
+        limit: settings.budget.limit,
+        plan: Some(settings.plan.clone()),
     }
 }

@@ -1,7 +1,7 @@
 //! What an error gains, and where in it that goes.
 
 use super::{repair::Repair, words};
-use crate::{Block, Config, ToolCall, ToolResult, nearest::nearest, view::Budget};
+use crate::{Block, Config, ToolCall, ToolResult, nearest::nearest, view::TokenBudget};
 
 /// At most this many faults are spelled out. The corrected call mends the others too.
 const FAULTS_SHOWN: usize = 5;
@@ -10,7 +10,7 @@ const FAULTS_SHOWN: usize = 5;
 const SHARE_OF_PAGE: f64 = 0.75;
 
 pub(super) fn add(call: &ToolCall, config: &Config, result: ToolResult) -> ToolResult {
-    let budget = Budget::new(Some(config), call.name());
+    let budget = TokenBudget::new(Some(config), call.name());
     let (repair, advice) = (call.tool().map(|tool| Repair::of(&tool, call.arguments())), advice(call, config, &result));
     let retry = repair.as_ref().and_then(|repair| repair.retry(&config.shown_name(call.name())?));
     let faults = repair.map(|repair| repair.sentences).unwrap_or_default();

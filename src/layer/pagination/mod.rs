@@ -29,7 +29,7 @@ use crate::{
     json::Node,
     offload::offload,
     store::{self, Cursor, EntryId, Store},
-    view::{Marker, Position, Recipe},
+    view::{Marker, Position, ResultSettings},
 };
 
 /// Decides whether a caller may still read a stored result. Async closures implement it.
@@ -108,10 +108,10 @@ impl PaginationLayer {
     ///
     /// `None` if the store does not take it.
     pub async fn keep(&self, call: &ToolCall, result: &ToolResult) -> Option<String> {
-        let recipe = Recipe::new(call.shared_name(), Plan::whole(&self.config), result.is_error);
+        let settings = ResultSettings::new(call.shared_name(), Plan::whole(&self.config), result.is_error);
         let (call, config, result) = (call.clone(), self.config.clone(), result.clone());
         let (caller, id) = (call.caller().clone(), EntryId::random()?);
-        let entry = offload(true, move || Arc::new(whole_entry(&call, &config, &result, &recipe))).await;
+        let entry = offload(true, move || Arc::new(whole_entry(&call, &config, &result, &settings))).await;
         self.library.put(&caller, id, &entry).await.ok()?;
         Some(Cursor { id, position: Position::default(), is_exact: false }.to_string())
     }

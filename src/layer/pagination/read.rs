@@ -13,7 +13,7 @@ use crate::{
     limits,
     offload::offload,
     store::{Cursor, Entry, EntryId},
-    view::{Budget, Position, Query, Recipe},
+    view::{Position, Query, ResultSettings, TokenBudget},
 };
 
 /// Foreign, expired and unknown cursors all get this answer, which tells nothing about other callers.
@@ -80,7 +80,7 @@ async fn read(delivery: &Delivery, library: &Library) -> Result<ToolResult, Stri
     let is_same_format = asked == Format::Auto || asked == current || asked == entry.view.format();
     if is_same_format && query.as_ref().is_none_or(|query| Some(query) == entry.query.as_ref()) {
         let cursor = Cursor { is_exact: cursor.is_exact || asked == Format::Detailed, ..cursor };
-        return Ok(delivery.later_page(&entry, &recipe(delivery, &entry, entry.asked, cursor), cursor, true).await);
+        return Ok(delivery.later_page(&entry, &settings(delivery, &entry, entry.asked, cursor), cursor, true).await);
     }
 
     let (origin_id, origin) = origin.map_err(|_| DOWN)?.ok_or(UNKNOWN)?;
@@ -88,43 +88,43 @@ async fn read(delivery: &Delivery, library: &Library) -> Result<ToolResult, Stri
     let asked = if asked == Format::Auto && current == Format::Detailed { current } else { asked };
     let query = query.or_else(|| entry.query.clone());
     let mut cursor = Cursor { id: origin_id, position: Position::default(), is_exact: asked == Format::Detailed };
-    let recipe = recipe(delivery, &origin, asked, cursor);
+    let settings = settings(delivery, &origin, asked, cursor);
     if query.is_none() && asked == Format::Detailed {
-        return Ok(delivery.later_page(&origin, &recipe, cursor, true).await);
+        return Ok(delivery.later_page(&origin, &settings, cursor, true).await);
     }
     cursor.id = origin_id.of_view(&serde_json::to_string(&(asked, &query)).unwrap_or_default());
     if let Ok(Some(view)) = library.get(call.caller(), cursor.id).await {
-        return Ok(delivery.later_page(&view, &recipe, cursor, true).await);
+        return Ok(delivery.later_page(&view, &settings, cursor, true).await);
     }
-    let view = derive((origin_id, origin), recipe.clone(), query).await;
+    let view = derive((origin_id, origin), settings.clone(), query).await;
     let view = view.map_err(|error| within_budget(&error, delivery, &entry))?;
     let is_stored = library.put(call.caller(), cursor.id, &view).await.is_ok();
-    Ok(delivery.later_page(&view, &recipe, cursor, is_stored).await)
+    Ok(delivery.later_page(&view, &settings, cursor, is_stored).await)
 }
 
-fn recipe(delivery: &Delivery, entry: &Entry, asked: Format, cursor: Cursor) -> Recipe {
+fn settings(delivery: &Delivery, entry: &Entry, asked: Format, cursor: Cursor) -> ResultSettings {
     let asked = if cursor.is_exact { Format::Detailed } else { asked };
     let plan = Plan { asked, ..entry.plan.clone().unwrap_or_else(|| Plan::whole(&delivery.config)) };
-    let budget = Budget { limit: entry.limit, ..Budget::new(plan.budget.as_ref(), &entry.tool) };
-    Recipe { tool: entry.tool.clone(), plan, budget, is_error: entry.is_error }
+    let budget = TokenBudget { limit: entry.limit, ..TokenBudget::new(plan.budget.as_ref(), &entry.tool) };
+    ResultSettings { tool: entry.tool.clone(), plan, budget, is_error: entry.is_error }
 }
 
 async fn derive(
     (id, origin): (EntryId, Arc<Entry>),
-    recipe: Recipe,
+    settings: ResultSettings,
     query: Option<Query>,
 ) -> Result<Arc<Entry>, String> {
     // A query can be slow on little text.
     let is_long = origin.text_bytes() > if query.is_some() { limits::INLINE_QUERY_BYTES } else { limits::INLINE_BYTES };
     offload(is_long, move || {
-        let whole = recipe.whole(origin.view.parts.clone());
+        let whole = settings.whole(origin.view.parts.clone());
         let view = match &query {
-            Some(query) => recipe.queried(&whole, query)?,
-            None => recipe.shortened(&whole, false).unwrap_or(whole),
+            Some(query) => settings.queried(&whole, query)?,
+            None => settings.shortened(&whole, false).unwrap_or(whole),
         };
         Ok(Arc::new(Entry {
             origin: Some(id),
-            asked: recipe.plan.asked,
+            asked: settings.plan.asked,
             query,
             is_enveloped: false,
             ..origin.with_view(view)

@@ -16,7 +16,7 @@ mod shape;
 mod table;
 mod write;
 
-use super::{Budget, Draft, Mark, Omitted, omitted::Hidden};
+use super::{Draft, Mark, Omitted, TokenBudget, omitted::Hidden};
 use crate::{
     json::{Document, Kind, Node},
     limits,
@@ -26,7 +26,7 @@ use crate::{
 pub(super) fn concise(
     document: &Document,
     marks: &[Mark],
-    budget: &Budget,
+    budget: &TokenBudget,
     may_clip: bool,
 ) -> Option<(Draft, Omitted)> {
     if is_one_text(document) || is_too_dense(document) {

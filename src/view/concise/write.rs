@@ -12,7 +12,7 @@ use super::{
 use crate::{
     json::{Kind, Node, push_plainly},
     limits,
-    view::{Budget, Draft, Mark, Marker, Omitted, Role, Size, draft::role_at},
+    view::{Draft, Mark, Marker, Omitted, Role, Size, TokenBudget, draft::role_at},
 };
 
 /// A list is capped only if that saves more than this many items.
@@ -26,7 +26,7 @@ pub(super) fn write(
     root: Node<'_>,
     plan: &Plan<'_>,
     marks: &[Mark],
-    budget: &Budget,
+    budget: &TokenBudget,
     may_clip: bool,
 ) -> (Draft, Omitted) {
     let mut text = TEXT.take();
@@ -55,7 +55,7 @@ pub(super) fn write(
 struct Writer<'a> {
     sorter: &'a Sorter<'a>,
     marks: &'a [Mark],
-    budget: &'a Budget,
+    budget: &'a TokenBudget,
     may_clip: bool,
     out: Draft,
     omitted: Omitted,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{printable, quote};
 use crate::{
-    json::{Entry, Kind, Node},
+    json::{Child, Kind, Node},
     view::{Mark, Omitted, Outline, Part, Position, Role, View, draft::role_at, outline::WRAPPER_MEMBERS},
 };
 
@@ -101,7 +101,7 @@ impl Extent {
         };
         let cut = || root.steps_to(end).map(|(_, entry)| entry).filter(|entry| entry.start() < end);
         let is_in_string = cut().last().map_or(root, |entry| entry.value).kind() == Kind::String && end < length;
-        let is_in_record = ends_in.is_some_and(|list| cut().any(|entry: Entry| entry.start() > list.start()));
+        let is_in_record = ends_in.is_some_and(|list| cut().any(|entry: Child| entry.start() > list.start()));
         let continues = is_in_string.then_some("string").or(is_in_record.then_some("record"));
         Self { full, brief, continues, ..Self::default() }
     }

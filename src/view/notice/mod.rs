@@ -15,7 +15,7 @@ use crate::{Phrase, config::Wording};
 
 /// How the model can get at a stored result.
 #[derive(Clone, Debug)]
-pub(crate) struct Reach {
+pub(crate) struct Cursors {
     /// The name of `read_result`.
     pub(crate) reader: String,
     pub(crate) cursor: String,
@@ -29,7 +29,7 @@ pub(crate) struct Notice<'a> {
     pub(crate) is_last: bool,
     pub(crate) is_query: bool,
     /// `None` if the result was not stored.
-    pub(crate) reach: Option<&'a Reach>,
+    pub(crate) cursors: Option<&'a Cursors>,
     pub(crate) advice: &'a Advice,
     pub(crate) names_failed: bool,
     pub(crate) wording: &'a Wording,
@@ -73,8 +73,8 @@ impl Notice<'_> {
     }
 
     fn call_of_last_resort(&self) -> String {
-        match self.reach {
-            Some(reach) => reach.call(reach.next_cursor.as_ref().unwrap_or(&reach.cursor), ""),
+        match self.cursors {
+            Some(cursors) => cursors.call(cursors.next_cursor.as_ref().unwrap_or(&cursors.cursor), ""),
             None => Wording::default().say(Phrase::NotStored, &[]),
         }
     }
@@ -153,7 +153,7 @@ impl Notice<'_> {
             .as_ref()
             .filter(|omitted| omitted.is_lossy())
             .map(|omitted| if omitted.digested { Phrase::FullText } else { Phrase::Detail });
-        let Some(reach) = self.reach else {
+        let Some(cursors) = self.cursors else {
             let again = detail
                 .filter(|_| self.advice.may_repeat)
                 .map(|phrase| call(Need::Detail, phrase, &format!("{} with {DETAILED}", self.advice.tool)));
@@ -161,14 +161,14 @@ impl Notice<'_> {
                 (!self.is_last || detail.is_some()).then(|| vec![self.say(Need::Essential, Phrase::NotStored, &[])]);
             return not_stored.into_iter().chain(again).collect();
         };
-        let Some(next) = &reach.next_cursor else {
-            let detailed = reach.call(&reach.cursor, &format!(",{DETAILED}"));
+        let Some(next) = &cursors.next_cursor else {
+            let detailed = cursors.call(&cursors.cursor, &format!(",{DETAILED}"));
             return detail.map(|phrase| call(Need::Essential, phrase, &detailed)).into_iter().collect();
         };
         let is_json = self.view.parts.get(self.end.part).is_some_and(|part| part.document.is_some());
         let arguments = if is_json { "select, search, fields or count_by" } else { "search or lines" };
         vec![
-            call(Need::Essential, Phrase::Next, &reach.call(next, "")),
+            call(Need::Essential, Phrase::Next, &cursors.call(next, "")),
             if self.is_query {
                 Vec::new()
             } else {
@@ -179,7 +179,7 @@ impl Notice<'_> {
     }
 }
 
-impl Reach {
+impl Cursors {
     fn call(&self, cursor: &str, more: &str) -> String {
         format!(r#"{} {{"cursor":"{cursor}"{more}}}"#, self.reader)
     }

@@ -6,15 +6,21 @@
 use super::{
     Piece, Space,
     meter::Meter,
-    sides::{Side, Sides},
+    side_fields::{Side, SideFields},
 };
 use crate::{
-    json::{Entry, Kind, Node},
+    json::{Child, Kind, Node},
     view::{Draft, Mark, Role, Size, draft::role_at, graphemes::floor_spelled},
 };
 
 /// `None` if nothing should go into the space that is left.
-pub(super) fn cut(root: Node<'_>, marks: &[Mark], sides: &Sides, from: usize, mut space: Space<'_>) -> Option<Piece> {
+pub(super) fn cut(
+    root: Node<'_>,
+    marks: &[Mark],
+    sides: &SideFields,
+    from: usize,
+    mut space: Space<'_>,
+) -> Option<Piece> {
     let left = space.left;
     loop {
         let write = |is_last| Writer::new(marks, sides, from, is_last, space).page(root);
@@ -51,7 +57,7 @@ struct Place {
 
 struct Writer<'a> {
     marks: &'a [Mark],
-    sides: &'a Sides,
+    sides: &'a SideFields,
     from: usize,
     is_last: bool,
     space: Space<'a>,
@@ -64,7 +70,7 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(marks: &'a [Mark], sides: &'a Sides, from: usize, is_last: bool, space: Space<'a>) -> Self {
+    fn new(marks: &'a [Mark], sides: &'a SideFields, from: usize, is_last: bool, space: Space<'a>) -> Self {
         let (out, meter) = (Draft::default(), Meter::new(space.tokenizer));
         Self { marks, sides, from, is_last, space, out, meter, room: space.left, stop: None }
     }
@@ -74,7 +80,7 @@ impl<'a> Writer<'a> {
         if self.room.holds(sides) {
             self.room = self.room - sides;
             self.out.text.reserve(root.span().len().min(self.room.bytes).min(self.room.tokens.saturating_mul(8)));
-            self.entry(Entry { key: None, value: root }, Place::default());
+            self.entry(Child { key: None, value: root }, Place::default());
         } else {
             self.stop = Some(self.from);
         }
@@ -86,7 +92,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes what belongs on this page of one entry, and says whether there was any.
-    fn entry(&mut self, entry: Entry<'_>, place: Place) -> bool {
+    fn entry(&mut self, entry: Child<'_>, place: Place) -> bool {
         let (value, length) = (entry.value, self.out.text.len());
         let sides = if place.in_array { &[] } else { self.sides.within(value.span()) };
         if let Some(side) = sides.first().and_then(|_| self.sides.of(value)) {
@@ -133,7 +139,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Collections, and values far larger than a page, are entered without copying them first.
-    fn tries_whole(&self, entry: Entry<'_>, place: Place) -> bool {
+    fn tries_whole(&self, entry: Child<'_>, place: Place) -> bool {
         let (value, page) = (entry.value, self.space.page);
         let length = value.span().len();
         let most = page.bytes.min(page.tokens.saturating_mul(128));
@@ -213,7 +219,7 @@ impl<'a> Writer<'a> {
         false
     }
 
-    fn copy(&mut self, entry: Entry<'_>) {
+    fn copy(&mut self, entry: Child<'_>) {
         self.out.begin(entry.key, self.marks);
         self.out.copy(entry.value, self.marks);
     }

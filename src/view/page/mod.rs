@@ -3,12 +3,12 @@
 pub(crate) mod envelope;
 mod json;
 mod meter;
-mod sheet;
-mod sides;
+mod page_data;
+mod side_fields;
 mod text;
 
-pub(crate) use sheet::{Sheet, Style};
-pub(super) use sides::Sides;
+pub(crate) use page_data::{PageData, Style};
+pub(super) use side_fields::SideFields;
 
 use super::{Draft, Part, Size};
 use crate::{Tokenizer, limits};

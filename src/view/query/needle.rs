@@ -3,7 +3,7 @@
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 
-use crate::json::{Entry, Kind, Node};
+use crate::json::{Child, Kind, Node};
 
 pub(super) struct Needle {
     pub(super) regex: Regex,
@@ -47,7 +47,7 @@ impl Attempt<'_> {
     }
 
     /// The entry's own key always counts, since in a map it is data.
-    pub(super) fn is_in_entry(self, entry: Entry<'_>) -> bool {
+    pub(super) fn is_in_entry(self, entry: Child<'_>) -> bool {
         entry.key.is_some_and(|key| self.is_in(key)) || self.is_in(entry.value)
     }
 
@@ -67,7 +67,7 @@ impl Attempt<'_> {
 
     fn is_in_a_value(self, node: Node<'_>, may_match: &impl Fn(Node<'_>) -> bool) -> bool {
         match node.kind() {
-            Kind::Array | Kind::Object => node.entries().any(|Entry { key, value }| {
+            Kind::Array | Kind::Object => node.entries().any(|Child { key, value }| {
                 key.is_some_and(|key| self.in_keys && self.is_in_a_value(key, may_match))
                     || self.is_in_a_value(value, may_match)
             }),

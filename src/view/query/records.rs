@@ -5,7 +5,7 @@ use std::{cmp::Reverse, ops::ControlFlow};
 use super::{Answer, OVERLAP, Room, dotted, needle::Needle, remark, source::Source};
 use crate::{
     JsonPath, PathError,
-    json::{Entry, Kind, Node},
+    json::{Child, Kind, Node},
     view::{Draft, Outline, counted},
 };
 
@@ -72,8 +72,8 @@ struct Holder<'a> {
 }
 
 impl<'a> Holder<'a> {
-    fn records(self) -> impl Iterator<Item = Entry<'a>> {
-        let itself = (!self.is_collection).then_some(Entry { key: None, value: self.node });
+    fn records(self) -> impl Iterator<Item = Child<'a>> {
+        let itself = (!self.is_collection).then_some(Child { key: None, value: self.node });
         itself.into_iter().chain(self.node.entries().take_while(move |_| self.is_collection))
     }
 
@@ -157,7 +157,7 @@ impl<'a> Records<'a> {
 
     pub(super) fn visit(
         &self,
-        mut visit: impl FnMut(&'a Source, Entry<'a>) -> Result<(), String>,
+        mut visit: impl FnMut(&'a Source, Child<'a>) -> Result<(), String>,
     ) -> Result<Pass<'a>, String> {
         let (mut all, mut visited, mut sample) = (0, 0, Vec::new());
         for needle in self.needle.map_or(vec![None], |needle| needle.attempts().map(Some).to_vec()) {
@@ -185,7 +185,7 @@ impl<'a> Records<'a> {
         Ok(Pass { visited, extent: format!("{share}{}{place}", counted(all, "record")), sample })
     }
 
-    fn visit_all(&self, mut visit: impl FnMut(&'a Source, Entry<'a>) -> Result<(), String>) -> Result<(), String> {
+    fn visit_all(&self, mut visit: impl FnMut(&'a Source, Child<'a>) -> Result<(), String>) -> Result<(), String> {
         let mut visit_holder =
             |holder: Holder<'a>| holder.records().try_for_each(|record| visit(holder.source, record));
         let Some(path) = self.path.filter(|_| self.holders.is_empty()) else {

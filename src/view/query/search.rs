@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     JsonPath,
-    json::{Entry, Kind, Node, quoted},
+    json::{Child, Kind, Node, quoted},
     view::{Draft, Outline, Part, Slot, counted, outline::WRAPPER_MEMBERS},
 };
 
@@ -30,7 +30,7 @@ pub(super) fn in_result(parts: &[Part], needle: &Needle, room: Room) -> Result<A
         sources.iter().try_for_each(|source| {
             let root = source.root();
             let list = Outline::of(root).main_collection().filter(|list| list.kind() == Kind::Array).map(Node::start);
-            Search { found, source, attempt, list }.look(Entry { key: None, value: root }, false)
+            Search { found, source, attempt, list }.look(Child { key: None, value: root }, false)
         })
     })?;
     for position in texts {
@@ -47,7 +47,7 @@ pub(super) fn in_matches(sources: &[Source], path: &JsonPath, needle: &Needle, r
             has_match = true;
             let mut search = Search { found, source, attempt, list: is_list.then(|| value.start()) };
             if is_list || path.is_singular() || is_long_string(value) {
-                search.look(Entry { key: None, value }, false)
+                search.look(Child { key: None, value }, false)
             } else {
                 search.record(value)
             }
@@ -131,7 +131,7 @@ struct Search<'s, 'n> {
 
 impl Search<'_, '_> {
     /// An entry that `is_item` belongs to a collection, and makes sense only as a whole.
-    fn look(&mut self, entry: Entry<'_>, is_item: bool) -> Result<(), String> {
+    fn look(&mut self, entry: Child<'_>, is_item: bool) -> Result<(), String> {
         let (node, attempt) = (entry.value, self.attempt);
         let bytes = node.span().len();
         if self.list == Some(node.start()) {

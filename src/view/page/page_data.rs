@@ -6,13 +6,13 @@ use super::{Piece, Position, cut, envelope};
 use crate::{
     Block, Rendering,
     json::Document,
-    view::{Budget, Legend, Marker, Part, Role, Size, Wanted, render::render},
+    view::{Legend, Marker, Part, Role, Size, TokenBudget, Wanted, render::render},
 };
 
 /// How the pieces of a page are presented.
 #[derive(Clone)]
 pub(crate) struct Style {
-    pub(crate) budget: Budget,
+    pub(crate) budget: TokenBudget,
     pub(crate) rendering: Rendering,
     pub(crate) legend: Option<Arc<Legend>>,
     /// Whether the page must also fit as an envelope.
@@ -23,7 +23,7 @@ pub(crate) struct Style {
 
 /// The data of one page.
 #[derive(Debug)]
-pub(crate) struct Sheet {
+pub(crate) struct PageData {
     pub(crate) from: Position,
     pub(crate) next: Option<Position>,
     pieces: Vec<Piece>,
@@ -34,7 +34,7 @@ pub(crate) struct Sheet {
     respelled: bool,
 }
 
-impl Sheet {
+impl PageData {
     pub(crate) fn new(parts: &[Part], from: Position, style: &Style) -> Self {
         let room = if style.enveloped {
             style.budget.room() - envelope::overhead(&style.budget.tokenizer)
@@ -72,18 +72,18 @@ impl Sheet {
             let used: Size = pieces.iter().map(|piece| piece.size).sum();
             let dressed =
                 pieces.iter().zip(&parts[from.part..]).map(|(piece, part)| dress(piece, part, style)).collect();
-            let sheet = Self { from, next, pieces, dressed, room, respelled: style.respelled };
-            let share = sheet.share_taken(parts, style);
+            let page_data = Self { from, next, pieces, dressed, room, respelled: style.respelled };
+            let share = page_data.share_taken(parts, style);
             if share <= 1.0 {
                 if !may_grow || next.is_none() || share >= WELL_FILLED {
-                    return Some(sheet);
+                    return Some(page_data);
                 }
-                best = Some(sheet);
+                best = Some(page_data);
                 room = room.scaled(0.97 / share.max(0.25));
-            } else if room.tokens == 0 || used.bytes == 0 && sheet.pieces.len() <= 1 {
+            } else if room.tokens == 0 || used.bytes == 0 && page_data.pieces.len() <= 1 {
                 return best;
             } else {
-                room = room.min(used.max(Size::both(sheet.pieces.len()))).scaled(margin / share);
+                room = room.min(used.max(Size::both(page_data.pieces.len()))).scaled(margin / share);
                 margin = margin.powi(2) * 0.99;
             }
             may_grow = false;

@@ -8,7 +8,7 @@ use super::envelope;
 use crate::{
     Tokenizer,
     json::{Document, Kind, Node},
-    view::{Budget, Mark, Outline, Role, Size, draft::role_at},
+    view::{Mark, Outline, Role, Size, TokenBudget, draft::role_at},
 };
 
 /// A field is small if it is spelled in at most this many bytes.
@@ -16,7 +16,7 @@ const SMALL: usize = 1_000;
 
 /// Members outside all arrays that go on the first or the last page, wherever they stand.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Sides(Vec<Side>);
+pub(crate) struct SideFields(Vec<Side>);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Side {
@@ -33,9 +33,9 @@ impl Side {
     }
 }
 
-impl Sides {
+impl SideFields {
     /// `None` if the document cannot be paged as JSON, because some value cannot be reached within a page.
-    pub(crate) fn plan(document: &Document, marks: &[Mark], budget: &Budget) -> Option<Self> {
+    pub(crate) fn plan(document: &Document, marks: &[Mark], budget: &TokenBudget) -> Option<Self> {
         let (root, tokenizer) = (document.root(), &budget.tokenizer);
         if budget.is_unlimited() {
             return Some(Self::default());
