@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::{counted, quote};
 use crate::json::{Node, unescaped};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +39,25 @@ impl Omitted {
             holder.into_iter().chain([key]).map(unescaped).collect::<Vec<_>>().join(".")
         };
         Self { fields: fields.iter().take(Self::NAMED).map(name).collect(), field_count: fields.len(), ..self }
+    }
+
+    /// What the notice says is left out, with at most `named` of the hidden fields by name.
+    pub(super) fn describe(&self, named: usize) -> Option<String> {
+        const LONGEST_NAME: usize = 32;
+        let mut hidden: Vec<_> = self.fields.iter().take(named).map(|name| quote(name, LONGEST_NAME)).collect();
+        let more = self.field_count - hidden.len();
+        hidden.extend((more > 0).then(|| counted(more, if hidden.is_empty() { "field" } else { "more field" })));
+        hidden.extend((self.items > 0).then(|| counted(self.items, "list item")));
+        hidden.extend(self.blanks.then(|| "nulls and empties".to_owned()));
+        let clauses = [
+            (!hidden.is_empty()).then(|| format!("hid {}", hidden.join(", "))),
+            self.clipped.then(|| "clipped long values".to_owned()),
+            (self.common && named > 0).then(|| "`common` applies to every record".to_owned()),
+            self.folded.then(|| "folded colour codes, redraws and repeated lines".to_owned()),
+            self.digested.then(|| "reduced to its cause".to_owned()),
+        ];
+        let clauses: Vec<_> = clauses.into_iter().flatten().collect();
+        (!clauses.is_empty()).then(|| clauses.join("; "))
     }
 
     /// False if the view only lays the values out differently.

@@ -11,10 +11,13 @@ mod links;
 mod meaning;
 mod noise;
 mod plan;
+mod requested;
 mod scope;
 mod shape;
 mod table;
 mod write;
+
+pub(crate) use requested::Requested;
 
 use super::{Draft, Mark, Omitted, TokenBudget, omitted::Hidden};
 use crate::{
@@ -26,6 +29,17 @@ use crate::{
 pub(super) fn concise(
     document: &Document,
     marks: &[Mark],
+    budget: &TokenBudget,
+    may_clip: bool,
+) -> Option<(Draft, Omitted)> {
+    concise_view(document, marks, &Requested::default(), budget, may_clip)
+}
+
+/// `None` if it is plain that the view is not worth making.
+pub(super) fn concise_view(
+    document: &Document,
+    marks: &[Mark],
+    _requested: &Requested,
     budget: &TokenBudget,
     may_clip: bool,
 ) -> Option<(Draft, Omitted)> {

@@ -4,7 +4,7 @@
 //! would drop, and source code, prose, diffs and tables offer none.
 
 mod repeats;
-mod terminal;
+pub(super) mod terminal;
 
 /// The text without colour codes, progress redraws and repeated lines. `None` if it has none of those.
 pub(super) fn fold(text: &str) -> Option<String> {

@@ -30,7 +30,7 @@ fn progress() -> &'static Regex {
 }
 
 /// `None` if there is nothing to take out.
-pub(super) fn plain(text: &str) -> Option<String> {
+pub(in crate::view) fn plain(text: &str) -> Option<String> {
     // Without a line feed, carriage returns are line ends.
     let has_redraws = text.contains('\n') && text.split('\r').skip(1).any(|rest| !rest.starts_with('\n'));
     if !has_redraws && memchr2(ESCAPE, BACKSPACE as u8, text.as_bytes()).is_none() {
