@@ -1,7 +1,7 @@
 //! Relays MCP's stdio transport between a client and a server, and shapes the tools' results on the way.
 //!
 //! Only `tools/list`, `tools/call` and the results of tasks are changed. Every other line, JSON or not, is passed on
-//! byte for byte. Requests run side by side, in both directions. One relay is one [`Caller`](crate::Caller).
+//! byte for byte. Requests run side by side, in both directions. One relay is one [`Caller`].
 //!
 //! ```
 //! use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, duplex, split};
@@ -45,19 +45,26 @@ use super::{
     caller, limits,
     peer::{Peer, Scope, Shared},
 };
-use crate::ShapeLayer;
+use crate::{Caller, ShapeLayer};
 
 /// Stands between one client and one server.
 #[derive(Clone, Debug)]
 pub struct Relay {
     layer: ShapeLayer,
+    caller: Option<Caller>,
     max_message_bytes: usize,
 }
 
 impl Relay {
     /// A relay that applies `layer`.
     pub fn new(layer: ShapeLayer) -> Self {
-        Self { layer, max_message_bytes: limits::MESSAGE_BYTES }
+        Self { layer, caller: None, max_message_bytes: limits::MESSAGE_BYTES }
+    }
+
+    /// Says whose the results are. By default each run has a caller of its own, whose cursors end with it.
+    #[must_use]
+    pub fn caller(self, caller: Caller) -> Self {
+        Self { caller: Some(caller), ..self }
     }
 
     /// Sets the length past which a line is dropped, and its request answered with an error. The default is 1 GiB.
@@ -80,11 +87,12 @@ impl Relay {
         client: (impl AsyncRead + Unpin, impl AsyncWrite + Send + Unpin + 'static),
         server: (impl AsyncRead + Unpin, impl AsyncWrite + Send + Unpin + 'static),
     ) -> io::Result<()> {
-        let Self { layer, max_message_bytes } = self;
+        let Self { layer, caller, max_message_bytes } = self;
+        let caller = caller.unwrap_or_else(caller::of_connection);
         let (abandon, mut abandoned) = mpsc::channel(limits::REQUESTS_IN_FLIGHT);
         let input = Arc::new(Server::new(Outlet::new(server.1), abandon));
         let connection = Arc::new(Connection {
-            peer: Peer::new(Shared::new(layer), Scope { caller: caller::of_connection(), ..Scope::default() }),
+            peer: Peer::new(Shared::new(layer), Scope { caller, ..Scope::default() }),
             ledger: Ledger::new(),
             client: Outlet::new(client.1),
             link: input.clone(),
