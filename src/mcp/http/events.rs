@@ -78,7 +78,7 @@ impl Event {
         lines(self.0.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.0))
     }
 
-    fn values(&self, name: &str) -> impl Iterator<Item = &[u8]> {
+    pub(super) fn values(&self, name: &str) -> impl Iterator<Item = &[u8]> {
         self.lines().filter_map(move |line| value(line, name))
     }
 

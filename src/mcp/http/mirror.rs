@@ -36,7 +36,8 @@ fn says(headers: &HeaderMap, name: &HeaderName, text: &str) -> bool {
 
 /// The headers that `request` calls for, where `tool` defines the tool that it calls.
 fn due<'a>(request: &'a Message, tool: Option<&Tool>) -> Vec<(HeaderName, Cow<'a, str>)> {
-    let fixed = [(METHOD, request.get("method")), (NAME, request.param("name"))];
+    let name = ["name", "uri", "taskId"].into_iter().find_map(|param| request.param(param));
+    let fixed = [(METHOD, request.get("method")), (NAME, name)];
     let mut due: Vec<_> = fixed.into_iter().filter_map(|(name, value)| Some((name, value?.as_str()?))).collect();
     if let Some((schema, arguments)) =
         tool.and_then(|tool| tool.root().get("inputSchema")).zip(request.param("arguments"))
