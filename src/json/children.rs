@@ -29,6 +29,12 @@ impl<'a> Node<'a> {
         Children { document: self.document, slots: self.slot + 2..self.next_slot(), keyed: self.form == Form::Object }
     }
 
+    /// The children that follow the one whose value is `child`.
+    #[inline]
+    pub(crate) fn entries_following(self, child: Node<'a>) -> Children<'a> {
+        Children { slots: child.next_slot()..self.next_slot(), ..self.entries() }
+    }
+
     /// The elements of an array, or the values of an object.
     #[inline]
     pub(crate) fn values(self) -> impl Iterator<Item = Node<'a>> + Clone {

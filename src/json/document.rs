@@ -68,6 +68,12 @@ impl Document {
         Node::new(self, 0)
     }
 
+    /// The value whose [`Node::slot`] this is. It is never a key.
+    #[inline]
+    pub(crate) fn node(&self, slot: usize) -> Node<'_> {
+        Node::new(self, slot as u32)
+    }
+
     pub(crate) fn text(&self) -> &Text {
         &self.text
     }
