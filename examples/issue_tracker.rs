@@ -3,6 +3,8 @@
 //! ```sh
 //! cargo run --example issue_tracker --features rmcp
 //! ```
+//!
+//! With the argument `serve`, it serves the bare tracker on standard input and output.
 
 use std::fmt::Write;
 
@@ -142,6 +144,10 @@ async fn tour() -> Result<String, BoxError> {
 
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
+    if std::env::args().nth(1).as_deref() == Some("serve") {
+        Tracker.serve(rmcp::transport::stdio()).await?.waiting().await?;
+        return Ok(());
+    }
     print!("{}", tour().await?);
     Ok(())
 }
