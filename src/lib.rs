@@ -34,6 +34,7 @@ mod call;
 mod config;
 mod json;
 pub mod layer;
+mod lazy_regex;
 mod limits;
 pub mod mcp;
 pub mod measure;

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use jiter::Jiter;
-use regex::{Captures, regex};
+use regex::Captures;
+
+use crate::lazy_regex::regex;
 
 /// `text` as a JSON string.
 pub(crate) fn quoted(text: &str) -> String {

@@ -6,12 +6,13 @@ use std::{
     ops::Range,
 };
 
-use regex::{Captures, regex};
+use regex::Captures;
 
 use super::{Draft, Mark, Role, draft::role_at, notice::printable};
 use crate::{
     Names,
     json::{Document, Kind, Node, quoted},
+    lazy_regex::regex,
     limits, template,
 };
 

@@ -1,13 +1,15 @@
 //! Line numbers and error lines of a long text, at the same cost anywhere in it.
 
-use regex::bytes::{Regex, regex};
+use regex::bytes::Regex;
+
+use crate::lazy_regex::regex;
 
 const BLOCK: usize = 16 << 10;
 
 /// Words that report a failure, in the spellings of logs and tracebacks. Lower-case ones count only as labels, since
 /// prose and code are full of them.
 fn error() -> &'static Regex {
-    regex!(
+    regex!(bytes
         r#"(?x-u)
           (?:\b|[0-9]m) (?:ERROR|FATAL|PANIC|FAIL|FAILED|FAILURE|CRITICAL|SEVERE) \b | \bERR!
         | (?:\b|[0-9]m) (?:error|fatal|panic) (?: :[\ \x1b] | \] | \[E )
@@ -18,7 +20,7 @@ fn error() -> &'static Regex {
 
 /// Every such word holds one of these, which can be searched for many times faster.
 fn clue() -> &'static Regex {
-    regex!("rror|ERR|fatal|FATAL|panic|PANIC|FAIL|CRITICAL|SEVERE|xception: |Traceback")
+    regex!(bytes "rror|ERR|fatal|FATAL|panic|PANIC|FAIL|CRITICAL|SEVERE|xception: |Traceback")
 }
 
 /// Where the first report of a failure in `text` starts.

@@ -2,10 +2,12 @@
 
 use std::{fmt, hash::BuildHasher};
 
-use regex::regex;
 use serde::{Deserialize, Serialize};
 
-use crate::json::{Kind, Node};
+use crate::{
+    json::{Kind, Node},
+    lazy_regex::regex,
+};
 
 /// Shown as `…[+812 chars #493021]`. The tag tells our markers from text that looks like one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,12 +1,12 @@
 //! Finds the parts of a result.
 
-use regex::regex;
 use serde_json::Value;
 
 use super::{Part, Slot};
 use crate::{
     Block, ToolResult,
     json::{Kind, Node},
+    lazy_regex::regex,
 };
 
 /// The text blocks and embedded files, then the structured content unless it only repeats them.

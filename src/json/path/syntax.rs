@@ -3,9 +3,10 @@
 use std::{borrow::Cow, sync::LazyLock};
 
 use jsonpath_rust::parser::{errors::JsonPathError, model::JpQuery, parse_json_path};
-use regex::{Captures, Regex, RegexSet, regex};
+use regex::{Captures, Regex, RegexSet};
 
 use super::{CALL_NESTING, LONGEST_PATH, NESTING};
+use crate::lazy_regex::regex;
 
 /// Starts a string literal that stands for a long integer. Unicode reserves this character for a program's own use.
 pub(super) const LONG_INTEGER: char = '\u{fdd0}';

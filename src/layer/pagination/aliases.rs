@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use regex::{Captures, Regex, regex};
+use regex::{Captures, Regex};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{Library, strings};
-use crate::{Caller, Config, ToolCall};
+use crate::{Caller, Config, ToolCall, lazy_regex::regex};
 
 /// Also matches an alias that was copied too short or too long, so that it is refused and not passed on.
 fn any_alias() -> &'static Regex {

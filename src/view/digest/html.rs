@@ -1,8 +1,9 @@
 //! Reduces an HTML error page to its title and the text from its first heading on.
 
-use regex::{Captures, Regex, regex};
+use regex::{Captures, Regex};
 
 use super::trace;
+use crate::lazy_regex::regex;
 
 const LINES_KEPT: usize = 12;
 const LINE_BYTES: usize = 300;

@@ -3,9 +3,9 @@
 //! Every line that is not part of a frame stays, so messages and chained causes need no parsing. Of each run of frames,
 //! those stay that are nearest the failure and in the program's own code.
 
-use regex::{Regex, regex};
+use regex::Regex;
 
-use crate::view::counted;
+use crate::{lazy_regex::regex, view::counted};
 
 const FRAMES_KEPT: usize = 3;
 

@@ -3,9 +3,9 @@
 use std::fmt::Write as _;
 
 use memchr::memchr_iter;
-use regex::{Regex, regex};
+use regex::Regex;
 
-use crate::view::lines::find_error;
+use crate::{lazy_regex::regex, view::lines::find_error};
 
 /// A refrain or a few rows can be alike, and folding so few saves little.
 const FEWEST_ROUNDS: usize = 5;

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use memchr::memchr2;
-use regex::{Regex, regex};
+use regex::Regex;
 
-use crate::view::lines::find_error;
+use crate::{lazy_regex::regex, view::lines::find_error};
 
 const ESCAPE: u8 = 0x1b;
 const BACKSPACE: char = '\u{8}';

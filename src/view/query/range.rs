@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use memchr::memchr_iter;
-use regex::regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -11,6 +10,7 @@ use super::{Answer, Room, grep::Grep, needle::Needle, records, remark, source, s
 use crate::{
     JsonPath,
     json::{Kind, Node},
+    lazy_regex::regex,
     view::{Outline, Part, Slot, counted, notice::printable},
 };
 
