@@ -46,7 +46,7 @@ mod template;
 mod text;
 mod view;
 
-pub use call::{Block, Caller, Catalog, Page, Tool, ToolCall, ToolError, ToolResult};
+pub use call::{Block, Caller, Catalog, Dialect, Page, Tool, ToolCall, ToolError, ToolResult};
 pub use config::{Client, Config, ConfigError, Format, Names, Phrase, Rendering, Resolver, StoreConfig, ToolConfig};
 pub use json::{JsonPath, PathError};
 pub use layer::ShapeLayer;

@@ -26,6 +26,11 @@ impl Catalog {
         self.0.read().get(name).cloned()
     }
 
+    /// Whether no tool is known.
+    pub fn is_empty(&self) -> bool {
+        self.0.read().is_empty()
+    }
+
     /// All tools, by name.
     pub fn tools(&self) -> Vec<Tool> {
         self.0.read().values().cloned().collect()

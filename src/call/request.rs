@@ -6,6 +6,7 @@ use http::Extensions;
 use serde_json::Value;
 
 use super::{Catalog, Tool};
+use crate::{Client, ToolConfig};
 
 /// Whom cursors and cached names belong to, such as a user id or a digest of credentials.
 ///
@@ -33,11 +34,24 @@ pub struct ToolCall {
     caller: Caller,
     catalog: Option<Catalog>,
     extensions: Arc<Extensions>,
-    lookup: bool,
+    purpose: Purpose,
+    client: Option<Client>,
+    max_tokens: Option<usize>,
+    /// The server's name, if the client needs it to tell this server's `read_result` from another's.
+    reader_suffix: Option<Arc<str>>,
     /// An outer layer will render the result, so inner ones only add to its plan.
     pub(crate) planned: bool,
     /// The transport passes structured content through `serde_json::Value`, which changes its spelling and size.
     pub(crate) is_respelled: bool,
+}
+
+/// Who reads the result of a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Purpose {
+    Model,
+    Program,
+    /// The layers themselves, to find the names of ids.
+    Lookup,
 }
 
 impl ToolCall {
@@ -49,7 +63,10 @@ impl ToolCall {
             caller: Caller::default(),
             catalog: None,
             extensions: Arc::default(),
-            lookup: false,
+            purpose: Purpose::Model,
+            client: None,
+            max_tokens: None,
+            reader_suffix: None,
             planned: false,
             is_respelled: false,
         }
@@ -65,6 +82,32 @@ impl ToolCall {
     #[must_use]
     pub fn with_catalog(self, catalog: Catalog) -> Self {
         Self { catalog: Some(catalog), ..self }
+    }
+
+    /// The same call of another tool.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<Arc<str>>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Says which client shows the result. Its preset applies wherever the configuration is silent.
+    #[must_use]
+    pub fn with_client(self, client: Client) -> Self {
+        Self { client: Some(client), ..self }
+    }
+
+    /// Gives this call a token budget of its own, in place of the configured one. Later pages of its result keep to it.
+    ///
+    /// A budget under [`ToolConfig::MIN_TOKENS`] is raised to that, so it is safe to pass what is left of a context.
+    #[must_use]
+    pub fn with_max_tokens(self, tokens: usize) -> Self {
+        Self { max_tokens: Some(tokens.max(ToolConfig::MIN_TOKENS)), ..self }
+    }
+
+    /// Says that a program reads the result, and not a model. It gets all of it, unless it asks for `concise`.
+    #[must_use]
+    pub fn for_program(self) -> Self {
+        Self { purpose: Purpose::Program, ..self }
     }
 
     /// The tool's name.
@@ -99,7 +142,47 @@ impl ToolCall {
 
     /// Whether toolshape makes this call itself, to look up names for the caller.
     pub fn is_lookup(&self) -> bool {
-        self.lookup
+        self.purpose == Purpose::Lookup
+    }
+
+    /// Whether a program reads the result.
+    pub fn is_for_program(&self) -> bool {
+        self.purpose == Purpose::Program
+    }
+
+    /// The client that shows the result, if it is known.
+    pub fn client(&self) -> Option<Client> {
+        self.client
+    }
+
+    pub(crate) fn max_tokens(&self) -> Option<usize> {
+        self.max_tokens
+    }
+
+    #[must_use]
+    pub(crate) fn with_reader_suffix(self, server: Option<Arc<str>>) -> Self {
+        Self { reader_suffix: server, ..self }
+    }
+
+    pub(crate) fn reader_suffix(&self) -> Option<&str> {
+        self.reader_suffix.as_deref()
+    }
+
+    /// This call, which a layer built anew, with whatever it does not say itself taken from the `original`.
+    pub(crate) fn in_context_of(self, original: &Self) -> Self {
+        let mut extensions = Extensions::clone(&original.extensions);
+        extensions.extend(Arc::unwrap_or_clone(self.extensions));
+        Self {
+            name: self.name,
+            arguments: self.arguments,
+            caller: if self.caller.id().is_some() { self.caller } else { original.caller.clone() },
+            catalog: self.catalog.or_else(|| original.catalog.clone()),
+            extensions: Arc::new(extensions),
+            purpose: if self.purpose == Purpose::Model { original.purpose } else { self.purpose },
+            client: self.client.or(original.client),
+            max_tokens: self.max_tokens.or(original.max_tokens),
+            ..original.clone()
+        }
     }
 
     pub(crate) fn shared_name(&self) -> Arc<str> {
@@ -115,12 +198,14 @@ impl ToolCall {
         self.catalog()?.get(&self.name)
     }
 
-    pub(crate) fn rename(&mut self, name: impl Into<Arc<str>>) {
-        self.name = name.into();
-    }
-
     /// A call of another tool with this call's caller and context, whose result no layer renders.
     pub(crate) fn lookup(&self, name: &str, arguments: Value) -> Self {
-        Self { name: name.into(), arguments: Arc::new(arguments), lookup: true, planned: true, ..self.clone() }
+        Self {
+            name: name.into(),
+            arguments: Arc::new(arguments),
+            purpose: Purpose::Lookup,
+            planned: true,
+            ..self.clone()
+        }
     }
 }

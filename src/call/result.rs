@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Format, Text, config::Plan};
+use crate::{Format, Text, config::Plan, json::Document};
 
-/// What a tool answered.
+/// What a tool answered. Two results are equal if a client could not tell them apart.
 #[derive(Clone, Debug, Default)]
 pub struct ToolResult {
     /// The content blocks, in order. On a page, the last one is the notice.
@@ -15,6 +15,7 @@ pub struct ToolResult {
     pub structured: Option<Text>,
     /// Whether the tool failed.
     pub is_error: bool,
+    concise: Option<Text>,
     page: Option<Page>,
     original: Option<Arc<ToolResult>>,
     pub(crate) plan: Plan,
@@ -75,6 +76,26 @@ impl Block {
             Self::Other { .. } => None,
         }
     }
+
+    /// Whether the block's `audience` leaves out the model. The layers neither count, page nor store such a block.
+    pub fn is_for_user_only(&self) -> bool {
+        let (Self::Text { frame: Some(frame), .. } | Self::Resource { frame, .. }) = self else { return false };
+        let Some(frame) = frame.contains("audience").then(|| Document::parse(frame.clone())).flatten() else {
+            return false;
+        };
+        let audience = frame.root().get("annotations").and_then(|annotations| annotations.get("audience"));
+        let includes = |role| audience.is_some_and(|roles| roles.values().any(|each| each.is_text(role)));
+        includes("user") && !includes("assistant")
+    }
+}
+
+impl PartialEq for ToolResult {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_error == other.is_error
+            && self.page == other.page
+            && self.content == other.content
+            && self.structured == other.structured
+    }
 }
 
 impl ToolResult {
@@ -103,6 +124,46 @@ impl ToolResult {
     #[must_use]
     pub fn with_structured(self, json: impl Into<Text>) -> Self {
         Self { structured: Some(json.into()), ..self }
+    }
+
+    /// Gives the result a concise form, which the model gets unless it asks for `detailed`. A cursor reaches the rest.
+    ///
+    /// It takes the place of all the texts, and of the [rules](crate::ToolConfig::keep) that would shorten them.
+    #[must_use]
+    pub fn with_concise(self, brief: &impl Serialize) -> Self {
+        match serde_json::to_string(brief) {
+            Ok(json) => self.with_concise_text(json),
+            Err(error) => Self::error(format!("The concise form of the result is not JSON: {error}")),
+        }
+    }
+
+    /// As [`with_concise`](Self::with_concise), for a form that is already text.
+    #[must_use]
+    pub fn with_concise_text(self, brief: impl Into<Text>) -> Self {
+        Self { concise: Some(brief.into()), ..self }
+    }
+
+    /// The concise form that the handler gave.
+    pub fn concise(&self) -> Option<&Text> {
+        self.concise.as_ref()
+    }
+
+    /// All that the model should read, as one text, for an API that takes no blocks.
+    ///
+    /// Each text starts on a new line. Structured content stands in where there is no text.
+    pub fn to_text(&self) -> String {
+        let mut joined = String::new();
+        for text in self.texts_for_model() {
+            if !joined.is_empty() && !joined.ends_with('\n') {
+                joined.push('\n');
+            }
+            joined.push_str(text);
+        }
+        if joined.is_empty() { self.structured.as_deref().unwrap_or_default().to_owned() } else { joined }
+    }
+
+    pub(crate) fn texts_for_model(&self) -> impl Iterator<Item = &str> + Clone {
+        self.content.iter().filter(|block| !block.is_for_user_only()).filter_map(Block::as_text).map(|text| &**text)
     }
 
     /// The text of each text block and embedded file.

@@ -2,6 +2,7 @@
 
 mod client;
 mod load;
+#[cfg(feature = "config-files")]
 mod name_table;
 mod names;
 mod pattern;
@@ -25,7 +26,7 @@ pub use tool::{Format, Rendering, ToolConfig};
 pub use wording::Phrase;
 pub(crate) use wording::Wording;
 
-use crate::{Tokenizer, limits};
+use crate::{Tokenizer, ToolCall, limits};
 
 /// Everything that the layers can be told. Cloning it is cheap.
 ///
@@ -50,7 +51,18 @@ use crate::{Tokenizer, limits};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct Config(Arc<Settings>);
+pub struct Config {
+    settings: Arc<Settings>,
+    call: CallLimits,
+}
+
+/// What one call says about its own budget.
+#[derive(Clone, Copy, Debug, Default)]
+struct CallLimits {
+    client: Option<Client>,
+    max_tokens: Option<usize>,
+    max_result_chars: Option<usize>,
+}
 
 #[derive(Clone, Debug, Default)]
 struct Settings {
@@ -69,7 +81,7 @@ struct Settings {
 
 impl Config {
     fn edit(mut self, edit: impl FnOnce(&mut Settings)) -> Self {
-        edit(Arc::make_mut(&mut self.0));
+        edit(Arc::make_mut(&mut self.settings));
         self
     }
 
@@ -134,64 +146,99 @@ impl Config {
 
     /// Replaces the wording of one sentence of the notice. Each [`Phrase`] lists the placeholders that it fills in.
     pub fn wording(self, phrase: Phrase, template: impl Into<String>) -> Result<Self, ConfigError> {
-        let wording = self.0.wording.clone().with(phrase, template.into()).map_err(ConfigError::new)?;
+        let wording = self.settings.wording.clone().with(phrase, template.into()).map_err(ConfigError::new)?;
         Ok(self.edit(|settings| settings.wording = wording))
     }
 
     /// The tokenizer in force.
     pub fn active_tokenizer(&self) -> Tokenizer {
-        self.0.tokenizer.clone().or_else(|| self.0.client.map(Client::tokenizer)).unwrap_or_default()
+        self.settings.tokenizer.clone().or_else(|| self.active_client().map(Client::tokenizer)).unwrap_or_default()
     }
 
     /// The token budget in force for a tool.
     pub fn max_tokens_of(&self, tool: &str) -> usize {
-        let preset = self.0.client.map_or(limits::DEFAULT_TOKENS, Client::max_tokens);
-        self.find(tool, |tool| tool.max_tokens).map_or(preset, usize::from)
+        let preset = self.active_client().map_or(limits::DEFAULT_TOKENS, Client::max_tokens);
+        self.call.max_tokens.unwrap_or_else(|| self.find(tool, |tool| tool.max_tokens).map_or(preset, usize::from))
     }
 
     /// The byte cap in force for a tool.
     pub fn max_bytes_of(&self, tool: &str) -> usize {
-        let preset = self.0.client.map_or(limits::DEFAULT_BYTES, Client::max_bytes);
+        let preset = self.active_client().map_or(limits::DEFAULT_BYTES, Client::max_bytes);
+        let preset = self.max_result_chars(tool).map_or(preset, |chars| chars.clamp(limits::SMALLEST_BYTES, preset));
         self.find(tool, |tool| tool.max_bytes).map_or(preset, usize::from)
+    }
+
+    /// These settings as they hold for `call`, which may name its client and bring a budget of its own.
+    pub(crate) fn for_call(&self, call: &ToolCall) -> Self {
+        let client = self.settings.client.or(call.client());
+        let tool = client.filter(|client| client.honours_max_result_size()).and_then(|_| call.tool());
+        let max_result_chars = tool.and_then(|tool| tool.max_result_chars());
+        let call = CallLimits { client, max_tokens: call.max_tokens(), max_result_chars };
+        Self { settings: self.settings.clone(), call }
+    }
+
+    /// The client that the configuration names, or else the call.
+    pub(crate) fn active_client(&self) -> Option<Client> {
+        self.settings.client.or(self.call.client)
+    }
+
+    /// The limit that the tool's own definition sets for the client, unless it has been given a budget.
+    pub(crate) fn max_result_chars(&self, tool: &str) -> Option<usize> {
+        let has_budget = |tool: &ToolConfig| (tool.max_tokens.is_some() || tool.max_bytes.is_some()).then_some(());
+        self.call.max_result_chars.filter(|_| self.call.max_tokens.is_none() && self.find(tool, has_budget).is_none())
+    }
+
+    /// Whether the reader's name is the user's choice, to which the server's name is not added.
+    pub(crate) fn names_read_tool(&self) -> bool {
+        self.settings.read_tool.is_some() || !self.settings.prefix.is_empty()
     }
 
     /// The first value of one key among the entries for `tool`, from the most specific to the defaults.
     pub(crate) fn find<'a, T>(&'a self, tool: &str, key: impl Fn(&'a ToolConfig) -> Option<T>) -> Option<T> {
-        let globs = self.0.globs.iter().filter_map(|(pattern, entry)| key(entry).filter(|_| pattern.matches(tool)));
-        self.0.exact.get(tool).and_then(&key).into_iter().chain(globs).next().or_else(|| key(&self.0.defaults))
+        let globs =
+            self.settings.globs.iter().filter_map(|(pattern, entry)| key(entry).filter(|_| pattern.matches(tool)));
+        self.settings
+            .exact
+            .get(tool)
+            .and_then(&key)
+            .into_iter()
+            .chain(globs)
+            .next()
+            .or_else(|| key(&self.settings.defaults))
     }
 
     /// Each kind of id that `tool`'s results may hold.
     pub(crate) fn names_for(&self, tool: &str) -> impl Iterator<Item = &(String, Names)> {
-        self.0.names.iter().filter(move |(_, names)| names.applies_to(tool))
+        self.settings.names.iter().filter(move |(_, names)| names.applies_to(tool))
     }
 
     pub(crate) fn all_names(&self) -> impl Iterator<Item = &Names> {
-        self.0.names.iter().map(|(_, names)| names)
+        self.settings.names.iter().map(|(_, names)| names)
     }
 
     /// Whether any tool shows aliases, which any other may then be sent.
     pub(crate) fn has_short_ids(&self) -> bool {
-        let tools = self.0.exact.values().chain(self.0.globs.iter().map(|(_, tool)| tool));
-        tools.chain([&self.0.defaults]).any(|tool| tool.short_ids == Some(true))
+        let tools = self.settings.exact.values().chain(self.settings.globs.iter().map(|(_, tool)| tool));
+        tools.chain([&self.settings.defaults]).any(|tool| tool.short_ids == Some(true))
     }
 
-    pub(crate) fn store_config(&self) -> &StoreConfig {
-        &self.0.store
+    /// Where results are kept, and for how long.
+    pub fn store_config(&self) -> &StoreConfig {
+        &self.settings.store
     }
 
     pub(crate) fn read_tool_name(&self) -> &str {
-        self.0.read_tool.as_deref().unwrap_or("read_result")
+        self.settings.read_tool.as_deref().unwrap_or("read_result")
     }
 
     pub(crate) fn name_prefix(&self) -> &str {
-        &self.0.prefix
+        &self.settings.prefix
     }
 
     /// The server's own name for the tool that the model calls so. A name without the prefix stays as it is, so that the
     /// server can say what it makes of it.
     pub(crate) fn own_name<'a>(&self, shown: &'a str) -> &'a str {
-        shown.strip_prefix(&self.0.prefix).unwrap_or(shown)
+        shown.strip_prefix(&self.settings.prefix).unwrap_or(shown)
     }
 
     /// Whether `tool` may be `read_result`, which gets a number if the server has a tool of that name.
@@ -201,7 +248,7 @@ impl Config {
 
     /// The name under which the model knows a tool, or `None` if it is hidden.
     pub(crate) fn shown_name(&self, tool: &str) -> Option<String> {
-        (!self.hides(tool)).then(|| format!("{}{tool}", self.0.prefix))
+        (!self.hides(tool)).then(|| format!("{}{tool}", self.settings.prefix))
     }
 
     pub(crate) fn hides(&self, tool: &str) -> bool {
@@ -209,6 +256,6 @@ impl Config {
     }
 
     pub(crate) fn phrases(&self) -> &Wording {
-        &self.0.wording
+        &self.settings.wording
     }
 }

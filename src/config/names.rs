@@ -1,13 +1,13 @@
 //! Where one kind of id occurs, and where its names come from.
 
-use std::{collections::HashMap, fmt, future::Future, path::Path, sync::Arc, time::Duration};
+use std::{collections::HashMap, fmt, future::Future, sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, future::BoxFuture};
 use regex::Regex;
 use serde_json::Value;
 use tower::BoxError;
 
-use super::{ConfigError, ToolPattern, name_table};
+use super::{ConfigError, ToolPattern};
 use crate::{JsonPath, ToolCall, json::Node, name_cache::NameCache, template};
 
 /// Looks up the names of a batch of ids. Async closures implement it.
@@ -122,8 +122,9 @@ impl Names {
     }
 
     /// Names from a CSV file with the columns `id` and `name`, or a JSON file with such records or a plain map.
-    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
-        name_table::read(path.as_ref(), None, None, None).map(Self::from_map).map_err(ConfigError::new)
+    #[cfg(feature = "config-files")]
+    pub fn from_file(path: impl AsRef<std::path::Path>) -> Result<Self, ConfigError> {
+        super::name_table::read(path.as_ref(), None, None, None).map(Self::from_map).map_err(ConfigError::new)
     }
 
     /// Names from code of your own.

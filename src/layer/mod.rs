@@ -26,6 +26,7 @@ mod schema;
 mod shape;
 mod stage;
 mod usage;
+mod user_layers;
 
 pub use budget::{Budget, BudgetLayer};
 pub use enrich::{Enrich, EnrichLayer};
@@ -34,8 +35,8 @@ pub use format::{Format, FormatLayer};
 pub use overrides::{Override, OverrideLayer};
 pub use pagination::{Authorize, Pagination, PaginationLayer};
 pub use shape::{Shape, ShapeLayer};
-#[cfg(feature = "http")]
 pub(crate) use stage::take_ready;
 pub use stage::{ResponseFuture, ToolService};
 pub use usage::{CallUsage, Cost, Observe, Outcome, Usage, UsageLayer};
 pub(crate) use usage::{Exchange, Tap};
+pub use user_layers::{Next, UserLayer};

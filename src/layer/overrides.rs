@@ -81,7 +81,7 @@ impl<S: ToolService> Service<ToolCall> for Override<S> {
     fn call(&mut self, mut call: ToolCall) -> Self::Future {
         let name = self.config.own_name(call.name());
         if name != call.name() {
-            call.rename(name.to_owned());
+            call = call.clone().with_name(name);
         }
         if self.config.hides(call.name()) {
             // Dropping the instance that was polled gives back whatever it reserved.

@@ -6,7 +6,8 @@ use tower::{BoxError, Layer, Service, ServiceBuilder};
 
 use super::{
     Authorize, Budget, BudgetLayer, Enrich, EnrichLayer, ErrorHint, ErrorHintLayer, Format, FormatLayer, Override,
-    OverrideLayer, Pagination, PaginationLayer, ToolService, Usage, UsageLayer, overrides,
+    OverrideLayer, Pagination, PaginationLayer, ToolService, Usage, UsageLayer, UserLayer, overrides, stage,
+    user_layers::{UserLayers, WithUserLayers},
 };
 use crate::{
     Caller, Catalog, Config, Tool, ToolCall, ToolResult, config::Plan, json::Node, store::Store, view::ResultSettings,
@@ -38,13 +39,22 @@ pub struct ShapeLayer {
     usage: UsageLayer,
     pagination: PaginationLayer,
     catalog: Catalog,
+    inside: UserLayers,
+    outside: UserLayers,
 }
 
 impl ShapeLayer {
     /// A layer with these settings, and the store that they describe.
     pub fn new(config: Config) -> Self {
         let (usage, pagination) = (UsageLayer::new(config.clone()), PaginationLayer::new(config.clone()));
-        Self { config, usage, pagination, catalog: Catalog::default() }
+        Self {
+            config,
+            usage,
+            pagination,
+            catalog: Catalog::default(),
+            inside: UserLayers::default(),
+            outside: UserLayers::default(),
+        }
     }
 
     /// See [`PaginationLayer::store`].
@@ -65,9 +75,36 @@ impl ShapeLayer {
         Self { usage: change(self.usage), ..self }
     }
 
-    /// The settings.
-    pub fn config(&self) -> &Config {
-        &self.config
+    /// Adds a layer of your own between these layers and the handler.
+    #[must_use]
+    pub fn inside(mut self, layer: impl UserLayer) -> Self {
+        self.inside.push(layer);
+        self
+    }
+
+    /// Adds a layer of your own between the transport and these layers.
+    #[must_use]
+    pub fn outside(mut self, layer: impl UserLayer) -> Self {
+        self.outside.push(layer);
+        self
+    }
+
+    /// The settings in force.
+    pub fn config(&self) -> Config {
+        self.config.clone()
+    }
+
+    pub(crate) fn shapes(&self, call: &ToolCall) -> bool {
+        !call.is_lookup() && stage::is_shaped(&self.config, call.name(), call.tool().as_ref())
+    }
+
+    pub(crate) fn has_user_layers(&self) -> bool {
+        !self.inside.is_empty() || !self.outside.is_empty()
+    }
+
+    pub(crate) fn passes_up_to(&self, call: &ToolCall) -> Option<usize> {
+        let arguments = crate::json::Document::parse(call.arguments().to_string())?;
+        self.untouched_up_to(call.name(), Some(arguments.root()))
     }
 
     /// See [`PaginationLayer::purge`].
@@ -108,6 +145,7 @@ impl ShapeLayer {
     pub(crate) fn untouched_up_to(&self, tool: &str, arguments: Option<Node<'_>>) -> Option<usize> {
         let settings = ResultSettings::new(tool.into(), Plan::whole(&self.config), false);
         let has_work = self.usage.has_listeners()
+            || self.has_user_layers()
             || overrides::steps_in(&self.config, tool)
             || self.pagination.may_step_in(tool, arguments)
             || arguments.is_some_and(|arguments| arguments.get(crate::Format::ARGUMENT).is_some())
@@ -123,7 +161,11 @@ impl ShapeLayer {
 
     /// `read_result` as the model should see it, for a server with the tools in `catalog`.
     pub(crate) fn read_tool(&self, catalog: &Catalog) -> Tool {
-        let tool = self.pagination.read_tool(catalog);
+        self.read_tool_for(catalog, None)
+    }
+
+    pub(crate) fn read_tool_for(&self, catalog: &Catalog, suffix: Option<&str>) -> Tool {
+        let tool = self.pagination.read_tool_for(catalog, suffix);
         let name = [self.config.name_prefix(), tool.name()].concat();
         tool.renamed(&name)
     }
@@ -135,7 +177,7 @@ impl Default for ShapeLayer {
     }
 }
 
-type Stack<S> = Usage<Override<Pagination<Budget<Enrich<Format<ErrorHint<S>>>>>>>;
+type Stack<S> = WithUserLayers<Usage<Override<Pagination<Budget<Enrich<Format<ErrorHint<WithUserLayers<S>>>>>>>>>;
 
 impl<S> Layer<S> for ShapeLayer {
     type Service = Shape<S>;
@@ -143,6 +185,7 @@ impl<S> Layer<S> for ShapeLayer {
     fn layer(&self, inner: S) -> Shape<S> {
         let config = || self.config.clone();
         let stack = ServiceBuilder::new()
+            .layer(&self.outside)
             .layer(&self.usage)
             .layer(OverrideLayer::new(config()))
             .layer(&self.pagination)
@@ -150,6 +193,7 @@ impl<S> Layer<S> for ShapeLayer {
             .layer(EnrichLayer::new(config()))
             .layer(FormatLayer::new(config()))
             .layer(ErrorHintLayer::new(config()))
+            .layer(&self.inside)
             .service(inner);
         Shape { stack, catalog: self.catalog.clone() }
     }

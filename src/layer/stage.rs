@@ -46,7 +46,7 @@ pub(super) fn plan<S: ToolService>(
     if call.is_lookup() || !is_shaped(config, call.name(), call.tool().as_ref()) {
         return inner.call(call).boxed();
     }
-    let config = config.clone();
+    let config = config.for_call(&call);
     if mem::replace(&mut call.planned, true) && library.is_none() {
         let add = |mut result: ToolResult| {
             contribute(&mut result.plan, config);

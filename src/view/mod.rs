@@ -27,6 +27,7 @@ mod words;
 use std::{collections::HashMap, sync::Arc};
 
 pub(crate) use choose::ResultSettings;
+pub(crate) use concise::Requested;
 pub(crate) use draft::{Draft, Mark, Role};
 pub(crate) use ids::{Legend, Wanted};
 pub(crate) use marker::Marker;

@@ -118,7 +118,11 @@ impl PaginationLayer {
 
     /// The definition of `read_result`, under a name that no tool in `catalog` has.
     pub fn read_tool(&self, catalog: &Catalog) -> Tool {
-        read::definition(&read::name(&self.config, Some(catalog)), self.config.store_config())
+        self.read_tool_for(catalog, None)
+    }
+
+    pub(super) fn read_tool_for(&self, catalog: &Catalog, suffix: Option<&str>) -> Tool {
+        read::definition(&read::name(&self.config, Some(catalog), suffix), self.config.store_config())
     }
 
     /// False if the call is sure to go inward as it is.

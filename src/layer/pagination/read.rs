@@ -23,19 +23,33 @@ const MISSING: &str = "`cursor` is required. Copy it, as a string, from the noti
 const DOWN: &str = "The stored result cannot be reached right now. Try the same cursor again shortly.";
 const BAD_FORMAT: &str = r#"`response_format` must be "concise" or "detailed"."#;
 
-/// The configured name, with a number added if the server has a tool of that name.
-pub(super) fn name(config: &Config, catalog: Option<&Catalog>) -> String {
-    let wanted = config.read_tool_name();
-    let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|number| format!("{wanted}_{number}")));
+/// APIs take names of up to 64 characters, and a number may be added.
+const LONGEST_SUFFIX: usize = 40;
+
+/// The configured name, or else the built-in one with `suffix`. It gains a number if the server has a tool of that name.
+pub(super) fn name(config: &Config, catalog: Option<&Catalog>, suffix: Option<&str>) -> String {
+    let suffix = suffix.filter(|_| !config.names_read_tool()).unwrap_or_default();
+    let words = suffix.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut suffix: String = words.map(|word| format!("_{}", word.to_ascii_lowercase())).collect();
+    suffix.truncate(LONGEST_SUFFIX);
+    let wanted = [config.read_tool_name(), &suffix].concat();
+    let mut names = [wanted.clone()].into_iter().chain((2..).map(|number| format!("{wanted}_{number}")));
     names.find(|name| catalog.is_none_or(|catalog| catalog.get(name).is_none())).unwrap_or_default()
 }
 
 pub(in crate::layer) fn shown_name(config: &Config, call: &ToolCall) -> String {
-    [config.name_prefix(), &name(config, call.catalog())].concat()
+    [config.name_prefix(), &name(config, call.catalog(), call.reader_suffix())].concat()
 }
 
 pub(super) fn is_called(config: &Config, call: &ToolCall) -> bool {
-    config.may_be_read_tool(call.name()) && call.name() == name(config, call.catalog())
+    if !config.may_be_read_tool(call.name()) || call.tool().is_some() {
+        return false;
+    }
+    // A call may come from a conversation whose suffix this process has not been told.
+    let is_unlisted = call.catalog().is_some_and(|catalog| !catalog.is_empty());
+    let has_suffix = call.name()[config.read_tool_name().len()..].starts_with('_') && !config.names_read_tool();
+    is_unlisted && has_suffix
+        || [None, call.reader_suffix()].into_iter().any(|suffix| call.name() == name(config, call.catalog(), suffix))
 }
 
 pub(super) fn definition(name: &str, store: &StoreConfig) -> Tool {
