@@ -12,7 +12,7 @@ use crate::limits;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct StoreConfig {
-    /// The memory for results: 256 MiB. With Redis, it holds the local copies.
+    /// The memory for results: 256 MiB. The disk store and Redis hold as much again.
     pub max_bytes: usize,
     /// How long a result is kept after its last use: 30 minutes.
     #[serde(rename = "idle_seconds", deserialize_with = "seconds")]
@@ -20,13 +20,28 @@ pub struct StoreConfig {
     /// How long a result is kept at most: two hours.
     #[serde(rename = "lifetime_seconds", deserialize_with = "seconds")]
     pub lifetime: Duration,
+    /// Whether the stdio proxy also keeps results on disk, so that they outlive its process: true.
+    pub disk: bool,
     #[serde(deserialize_with = "redis_url")]
     pub(crate) redis: Option<String>,
 }
 
 impl Default for StoreConfig {
     fn default() -> Self {
-        Self { max_bytes: limits::STORE_BYTES, idle: limits::STORE_IDLE, lifetime: limits::STORE_LIFETIME, redis: None }
+        Self {
+            max_bytes: limits::STORE_BYTES,
+            idle: limits::STORE_IDLE,
+            lifetime: limits::STORE_LIFETIME,
+            disk: true,
+            redis: None,
+        }
+    }
+}
+
+impl StoreConfig {
+    /// Whether results belong on disk: [`disk`](Self::disk) is on, and no Redis is named.
+    pub fn uses_disk(&self) -> bool {
+        self.disk && self.redis.is_none()
     }
 }
 
@@ -38,6 +53,7 @@ impl fmt::Debug for StoreConfig {
             .field("max_bytes", &self.max_bytes)
             .field("idle", &self.idle)
             .field("lifetime", &self.lifetime)
+            .field("disk", &self.disk)
             .finish_non_exhaustive()
     }
 }

@@ -1,16 +1,20 @@
 //! Keeps results between the pages of them.
 
 mod cursor;
+#[cfg(feature = "disk")]
+mod disk;
 mod entry;
+mod fair_cache;
 mod memory;
 #[cfg(feature = "redis")]
 mod redis;
-mod shelves;
 
 use std::{fmt::Debug, sync::Arc};
 
 pub(crate) use cursor::Cursor;
 pub use cursor::EntryId;
+#[cfg(feature = "disk")]
+pub use disk::DiskStore;
 pub use entry::Entry;
 use futures_util::future::BoxFuture;
 pub use memory::MemoryStore;
@@ -19,6 +23,10 @@ use tower::BoxError;
 #[cfg(feature = "redis")]
 pub use self::redis::RedisStore;
 use crate::{Caller, StoreConfig};
+
+/// A longer expiry is cut to this outside the process, since file times and Lua's numbers have limits.
+#[cfg(any(feature = "disk", feature = "redis"))]
+const LONGEST_EXPIRY: std::time::Duration = std::time::Duration::from_secs(10 * 365 * 24 * 60 * 60);
 
 /// What a [`Store`]'s methods return.
 pub type StoreFuture<'a, T> = BoxFuture<'a, Result<T, BoxError>>;
@@ -42,6 +50,10 @@ pub trait Store: Debug + Send + Sync + 'static {
 
     /// Forgets all that a caller has.
     fn purge<'a>(&'a self, caller: &'a Caller) -> StoreFuture<'a, ()>;
+}
+
+fn too_large(bytes: usize, max_bytes: usize) -> BoxError {
+    format!("a result of {bytes} bytes exceeds its share of {max_bytes}").into()
 }
 
 /// The store that `config` describes.
