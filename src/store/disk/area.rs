@@ -51,7 +51,8 @@ impl Area {
 
     /// Writes a file whole or not at all, and evicts others if it must. The caller's `spared` latest files stay.
     pub(super) fn write(&mut self, path: &Path, bytes: &[u8], expiry: SystemTime, spared: usize) -> io::Result<()> {
-        let unfinished = path.with_file_name(random_name()?).with_extension(UNFINISHED);
+        let unique = EntryId::random().ok_or_else(no_randomness)?;
+        let unfinished = path.with_file_name(format!("{unique}.{UNFINISHED}"));
         let written = create(&unfinished).and_then(|mut file| {
             // There is no fsync: after a power cut a damaged file fails to decrypt, and so reads as expired.
             file.write_all(bytes)?;
@@ -92,10 +93,6 @@ impl Area {
         }
         self.listed_bytes = self.bytes;
     }
-}
-
-pub(super) fn random_name() -> io::Result<String> {
-    EntryId::random().map(|name| name.to_string()).ok_or_else(no_randomness)
 }
 
 pub(super) fn no_randomness() -> io::Error {

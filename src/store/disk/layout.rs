@@ -4,7 +4,7 @@
 //! results-1/                          the digit is the version of all that is inside
 //!   lock                              see `pending.rs`
 //!   entries-MAX_BYTES/CALLER/NAME     see `entry_file.rs`
-//!   notes/CALLER/RANDOM               see `notes.rs`
+//!   notes/CALLER/NAME                 see `notes.rs`
 //! ```
 //!
 //! Each bound on size has an area of its own, so that a server with a small bound does not evict another's results.

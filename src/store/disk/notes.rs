@@ -3,7 +3,8 @@
 //! Each `remember` writes one file. For each note it holds a label, a length in four bytes, and the sealed value.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
+    fs::DirEntry,
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -13,6 +14,12 @@ use super::{
     seal::{Label, Secret},
 };
 use crate::{Caller, lazy_regex::regex};
+
+/// Named for its keys, so that notes which are written again replace their file.
+pub(super) fn file_name(caller: &Caller, notes: &[(String, String)]) -> String {
+    let keys: String = notes.iter().map(|(key, _)| format!("{}:{key}", key.len())).collect();
+    Secret::of_note(caller, &keys).file_name()
+}
 
 /// The contents of a file of notes. `None` if the system has no randomness to give.
 pub(super) fn to_bytes(caller: &Caller, notes: &[(String, String)]) -> Option<Vec<u8>> {
@@ -36,8 +43,8 @@ fn without_entry_ids(value: &str) -> String {
 /// The files of one caller's notes, each read once.
 #[derive(Debug, Default)]
 pub(super) struct NoteFiles {
-    folder: PathBuf,
-    read: HashSet<PathBuf>,
+    /// Each file that was read, with the expiry that it had then. A file that is replaced gets a later one.
+    read: HashMap<PathBuf, SystemTime>,
     notes: HashMap<Label, SealedNote>,
 }
 
@@ -50,15 +57,16 @@ struct SealedNote {
 impl NoteFiles {
     /// Catches up with what is in `folder` now.
     pub(super) fn update(&mut self, folder: &Path) {
-        let files: HashSet<_> =
-            area::list(folder).map(|file| file.path()).filter(|path| !area::is_unfinished(path)).collect();
-        if self.folder != folder || !self.read.is_subset(&files) {
-            *self = Self { folder: folder.to_owned(), ..Self::default() };
+        let with_expiry = |file: DirEntry| Some((file.path(), file.metadata().ok()?.modified().ok()?));
+        let files: HashMap<_, _> =
+            area::list(folder).filter(|file| !area::is_unfinished(&file.path())).filter_map(with_expiry).collect();
+        // The notes of a file that was purged or evicted must go too.
+        if self.read.keys().any(|file| !files.contains_key(file)) {
+            *self = Self::default();
         }
-        for file in files {
-            if !self.read.contains(&file) {
+        for (file, expiry) in files {
+            if self.read.insert(file.clone(), expiry) != Some(expiry) {
                 self.add(&file);
-                self.read.insert(file);
             }
         }
     }

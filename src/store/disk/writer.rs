@@ -114,7 +114,7 @@ impl Writer {
 
     fn remember(&mut self, caller: &Caller, notes: &[(String, String)]) -> io::Result<()> {
         let bytes = notes::to_bytes(caller, notes).ok_or_else(no_randomness)?;
-        let name = area::random_name()?;
+        let name = notes::file_name(caller, notes);
         self.notes.write(&self.layout.notes_of(caller).join(name), &bytes, SystemTime::now() + limits::NOTE_LIFETIME, 1)
     }
 }
