@@ -8,7 +8,10 @@ use toolshape::store::{Entry, EntryId, StoreFuture};
 
 use super::*;
 
-const VERSION_1: &[u8] = include_bytes!("entry-v1.bin");
+pub(crate) const VERSION_1: &[u8] = include_bytes!("entry-v1.bin");
+
+/// Leads to the first page of the entry whose id is 1.
+pub(crate) const CURSOR_OF_ID_1: &str = "c233058535586094255314780276998449817102-0";
 
 /// Holds the last entry as bytes, and gives it for any id.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +45,12 @@ fn rows() -> Vec<Value> {
 }
 
 async fn assert_all_rows_are_in(slot: Slot) {
-    let (replica, mut cursor, mut read) = (Replica::on(slot), Some("c1-0".to_owned()), Vec::new());
+    assert_all_rows_follow(&Replica::on(slot), CURSOR_OF_ID_1).await;
+}
+
+pub(crate) async fn assert_all_rows_follow(replica: &Replica, cursor: &str) {
+    let mut cursor = Some(cursor.to_owned());
+    let mut read = Vec::new();
     while let Some(at) = cursor {
         let page = replica.read("ada", &at).await;
         read.extend(first(&page).parse::<Value>().unwrap()["rows"].as_array().into_iter().flatten().cloned());
@@ -53,7 +61,8 @@ async fn assert_all_rows_are_in(slot: Slot) {
 
 #[tokio::test]
 async fn an_entry_survives_as_bytes() {
-    let (slot, text) = (Slot::default(), json!({"next_cursor": "n", "rows": rows(), "total": 60}).to_string());
+    let slot = Slot::default();
+    let text = json!({"next_cursor": "n", "rows": rows(), "total": 60}).to_string();
     Replica::on(slot.clone()).call("ada", "echo", json!({"text": text, "response_format": "detailed"})).await;
     if let Some(path) = std::env::var_os("WRITE_ENTRY") {
         std::fs::write(path, &*slot.0.lock().unwrap()).unwrap();

@@ -31,8 +31,8 @@ async fn once_it_is_back(replica: &Replica) {
 async fn replicas_from_one_configuration_serve_alternate_pages() {
     let redis = Redis::start(&[]);
     let toml = format!("[defaults]\nmax_tokens = 300\n[store]\nredis = \"{}/3\"", redis.url());
-    let replicas = [(); 2].map(|()| Replica(ShapeLayer::new(Config::from_toml(&toml).unwrap())));
-    let mut page = replicas[0].echo("ada", &log(4_000)).await;
+    let replicas = [(); 2].map(|()| Replica::of(ShapeLayer::new(Config::from_toml(&toml).unwrap())));
+    let mut page = replicas[0].echo_exactly("ada", &log(4_000)).await;
     let mut joined = first(&page).to_owned();
     for replica in replicas.iter().cycle().skip(1) {
         let Some(cursor) = next(&page) else { break };
@@ -63,7 +63,7 @@ async fn a_purge_holds_on_a_replica_that_has_a_copy() {
     let redis = Redis::start(&[]);
     let [one, other] = replicas(&redis);
     let cursor = one.store("ada", 4_000).await;
-    other.0.purge(&Caller::new("ada")).await.unwrap();
+    other.purge("ada").await;
     assert!(!one.has("ada", &cursor).await);
     assert_eq!(redis.ask::<Vec<String>>(&["KEYS", "*:item:*"]), [""; 0]);
 }
@@ -72,7 +72,8 @@ async fn a_purge_holds_on_a_replica_that_has_a_copy() {
 #[ignore = "needs redis-server"]
 async fn many_notes_keep_their_order_and_are_all_purged() {
     let redis = Redis::start(&[]);
-    let (store, ada) = (store(&redis.url()), Caller::new("ada"));
+    let store = store(&redis.url());
+    let ada = Caller::new("ada");
     let keys = Vec::from_iter((0..2_500).map(|key| key.to_string()));
     store.remember(&ada, keys.iter().step_by(2).map(|key| (key.clone(), key.clone())).collect()).await.unwrap();
     let expected = keys.iter().enumerate().map(|(place, key)| (place % 2 == 0).then(|| key.clone()));
@@ -88,10 +89,70 @@ async fn every_key_is_versioned_and_expires() {
     let [replica, _] = replicas(&redis);
     replica.echo("ada lovelace", &format!("0b8f2c1e-5a4d-4e7b-9c3a-6f1d2e8b7a90\n{}", log(4_000))).await;
     let keys: Vec<String> = redis.ask(&["KEYS", "*"]);
-    assert_eq!(keys.len(), 8);
-    assert!(keys.iter().all(|key| key.starts_with("toolshape:1:")
+    assert!(
+        keys.iter().any(|key| key.contains("{entries}:item")) && keys.iter().any(|key| key.contains("{notes}:item"))
+    );
+    assert!(keys.iter().all(|key| key.starts_with("toolshape:2:")
         && !key.contains("lovelace")
         && redis.ask::<i64>(&["TTL", key]) > 0));
+}
+
+/// Redis itself lets a script touch an undeclared key in the same slot, but managed services do not.
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_script_touches_only_the_keys_that_it_declares() {
+    let redis = Redis::start(&[]);
+    let mut monitor = redis.connect();
+    ::redis::cmd("MONITOR").exec(&mut monitor).unwrap();
+    let replica = redis.replica(&bounded(100_000));
+    for caller in ["ada", "eve", "bob", "eve"] {
+        let cursor = replica.store(caller, 40_000).await;
+        replica.call(caller, "read_result", json!({"cursor": cursor, "lines": "1-900"})).await;
+        replica.echo(caller, UUID).await;
+    }
+    replica.purge("eve").await;
+    redis.ask::<()>(&["ECHO", "the end"]);
+
+    let mut declared = String::new();
+    let mut touched = 0;
+    let lines =
+        std::iter::repeat_with(|| ::redis::from_redis_value::<String>(monitor.recv_response().unwrap()).unwrap());
+    for line in lines.take_while(|line| !line.contains("the end")) {
+        if !line.contains(" lua] ") {
+            declared = line;
+            continue;
+        }
+        for key in line.split(' ').filter(|word| word.starts_with("\"toolshape:")) {
+            assert!(declared.contains(key), "{line}");
+            touched += 1;
+        }
+    }
+    assert!(touched > 100);
+}
+
+/// The keys are spelled as the first layout spelled them.
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn what_the_first_layout_holds_opens_and_is_purged() {
+    const ADA: &str = "fdee430d40bd57deeac186cd9790033d";
+    const GREETING: &str = "18f6b0200b6fd32ce4e85b6c841f7224";
+    const ENTRY: &str = "00000000000000000000000000000001";
+    let redis = Redis::start(&[]);
+    for (space, name, value) in [("entries", ENTRY, format::VERSION_1), ("notes", GREETING, b"hello")] {
+        let mut writes = ::redis::pipe();
+        writes.hset(format!("toolshape:1:{space}:item:{ADA}:{name}"), "value", value);
+        writes.zadd(format!("toolshape:1:{space}:shelf:{ADA}"), format!("{ADA}:{name}:3000"), 1);
+        writes.exec(&mut redis.connect()).unwrap();
+    }
+    let [replica, _] = replicas(&redis);
+    assert!(!replica.has("eve", format::CURSOR_OF_ID_1).await);
+    format::assert_all_rows_follow(&replica, format::CURSOR_OF_ID_1).await;
+    let keys = ["greeting".to_owned(), "other".to_owned()];
+    let notes = store(&redis.url()).recall(&Caller::new("ada"), &keys).await.unwrap();
+    assert_eq!(notes, [Some("hello".to_owned()), None]);
+
+    replica.purge("ada").await;
+    assert_eq!(redis.ask::<Vec<String>>(&["KEYS", "*"]), [""; 0]);
 }
 
 #[tokio::test]
@@ -99,14 +160,16 @@ async fn every_key_is_versioned_and_expires() {
 async fn the_bound_holds_again_after_redis_evicts_any_key() {
     let redis = Redis::start(&[]);
     let replica = redis.replica(&bounded(100_000));
-    for pattern in ["*:holders", "*:expiries", "*:shelf:*", "*:item:*"] {
+    for pattern in
+        ["records", "uses", "expiries", "holders", "callers", "item:*"].map(|key| format!("*{{entries}}:{key}"))
+    {
         redis.ask::<()>(&["FLUSHALL"]);
         let cursor = replica.store("ada", 40_000).await;
-        redis.ask::<()>(&["DEL", &redis.ask::<Vec<String>>(&["KEYS", pattern])[0]]);
+        redis.ask::<()>(&["DEL", &redis.ask::<Vec<String>>(&["KEYS", &pattern])[0]]);
         for _ in 0..8 {
             replica.store("ada", 40_000).await;
         }
-        assert!(redis.ask::<Vec<String>>(&["KEYS", "*:item:*"]).len() <= 3, "{pattern}");
+        assert!(redis.ask::<Vec<String>>(&["KEYS", "*{entries}:item:*"]).len() <= 3, "{pattern}");
         assert!(!replica.has("ada", &cursor).await, "{pattern}");
     }
 }
@@ -198,7 +261,8 @@ async fn tls_works_with_a_trusted_certificate_alone() {
 #[tokio::test(start_paused = true)]
 async fn a_silent_redis_costs_one_timeout_and_not_one_a_call() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (replica, start) = (Replica::on(store(&format!("redis://{}", silent.local_addr().unwrap()))), Instant::now());
+    let replica = Replica::on(store(&format!("redis://{}", silent.local_addr().unwrap())));
+    let start = Instant::now();
     for _ in 0..50 {
         replica.assert_first_page_without_cursor("ada", 4_000).await;
     }

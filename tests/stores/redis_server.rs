@@ -18,12 +18,12 @@ pub(crate) struct Redis {
 }
 
 impl Redis {
-    /// `PORT` among the `options` stands for the port.
+    /// `PORT` among the `options` stands for the port, and `FREE_PORT` for another.
     pub(crate) fn start(options: &[&str]) -> Self {
         // Another test may take the port between our finding it free and the server's binding it.
         let attempt = |_| {
-            let (port, folder) =
-                (TcpListener::bind("127.0.0.1:0").ok()?.local_addr().ok()?.port(), TempDir::new().ok()?);
+            let port = free_port();
+            let folder = TempDir::new().ok()?;
             Some(Self { port, process: spawn(port, &folder, options)?, folder })
         };
         (0..5).find_map(attempt).expect("redis-server starts")
@@ -47,9 +47,12 @@ impl Redis {
         Replica::on(RedisStore::new(&self.url(), bounds).unwrap())
     }
 
+    pub(crate) fn connect(&self) -> redis::Connection {
+        redis::Client::open(self.url()).unwrap().get_connection().unwrap()
+    }
+
     pub(crate) fn ask<T: redis::FromRedisValue>(&self, command: &[&str]) -> T {
-        let mut connection = redis::Client::open(self.url()).unwrap().get_connection().unwrap();
-        redis::Cmd::new().arg(command).query(&mut connection).unwrap()
+        redis::Cmd::new().arg(command).query(&mut self.connect()).unwrap()
     }
 
     pub(crate) fn statistic(&self, name: &str) -> usize {
@@ -57,12 +60,20 @@ impl Redis {
     }
 }
 
+fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
 #[allow(clippy::zombie_processes, reason = "`Redis::kill` waits for it")]
 fn spawn(port: u16, folder: &TempDir, options: &[&str]) -> Option<Child> {
     let port = port.to_string();
     let mut process = Command::new("redis-server")
         .args(["--bind", "127.0.0.1", "--port", &port, "--save", ""])
-        .args(options.iter().map(|option| if *option == "PORT" { &port } else { *option }))
+        .args(options.iter().map(|option| match *option {
+            "PORT" => port.clone(),
+            "FREE_PORT" => free_port().to_string(),
+            other => other.to_owned(),
+        }))
         .current_dir(folder)
         .stdout(Stdio::piped())
         .spawn()

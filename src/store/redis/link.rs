@@ -7,12 +7,14 @@ use futures_util::{
     future::{BoxFuture, Shared},
 };
 use parking_lot::Mutex;
-use redis::{AsyncConnectionConfig, Client, RedisError, RedisResult, aio::MultiplexedConnection};
+use redis::{Client, RedisError, RedisResult};
 use tokio::{
     sync::Semaphore,
     time::{Instant, timeout, timeout_at},
 };
 use tower::BoxError;
+
+use super::connection::Connection;
 
 /// For connecting, and for a request, which gets a second more for each `BYTES_A_SECOND` that it carries.
 const TIMEOUT: Duration = Duration::from_secs(2);
@@ -34,8 +36,9 @@ pub(super) struct Link {
 /// One attempt to connect, which all calls share.
 #[derive(Clone)]
 struct Attempt {
-    outcome: Shared<BoxFuture<'static, Result<MultiplexedConnection, Arc<RedisError>>>>,
-    patience: Instant,
+    outcome: Shared<BoxFuture<'static, Result<Connection, Arc<RedisError>>>>,
+    /// Calls wait for the outcome until then.
+    deadline: Instant,
 }
 
 impl Link {
@@ -47,14 +50,14 @@ impl Link {
     pub(super) async fn run<T, F: Future<Output = RedisResult<T>>>(
         &self,
         bytes: usize,
-        request: impl Fn(MultiplexedConnection) -> F,
+        request: impl Fn(Connection) -> F,
     ) -> Result<T, BoxError> {
         let _turn = if bytes > BULK_BYTES { Some(self.bulk.acquire().await?) } else { None };
         let time = TIMEOUT + Duration::from_secs((bytes / BYTES_A_SECOND) as u64);
         let mut may_retry = true;
         loop {
             let attempt = self.attempt();
-            let shared = timeout_at(attempt.patience, attempt.outcome.clone()).await.map_err(|_| "Redis is down")??;
+            let shared = timeout_at(attempt.deadline, attempt.outcome.clone()).await.map_err(|_| "Redis is down")??;
             let answer = timeout(time, async {
                 request(if bytes > BULK_BYTES { connect(self.client.clone()).await? } else { shared }).await
             });
@@ -91,7 +94,7 @@ impl Link {
     fn start(&self, patience: Duration) -> Attempt {
         let outcome = connect(self.client.clone()).map(|outcome| outcome.map_err(Arc::new)).boxed().shared();
         tokio::spawn(outcome.clone());
-        Attempt { outcome, patience: Instant::now() + patience }
+        Attempt { outcome, deadline: Instant::now() + patience }
     }
 }
 
@@ -99,17 +102,6 @@ fn is_stale(error: &RedisError) -> bool {
     error.is_unrecoverable_error() || error.is_connection_dropped() || error.code() == Some("READONLY")
 }
 
-async fn connect(client: Client) -> RedisResult<MultiplexedConnection> {
-    if matches!(client.get_connection_info().addr(), redis::ConnectionAddr::TcpTls { .. }) {
-        // rustls panics if a build has two providers and no default. One that the program has installed stays.
-        #[allow(deprecated, reason = "ring builds with a C compiler alone")]
-        drop(rustls::crypto::ring::default_provider().install_default());
-    }
-    let config = AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
-    let connecting = async {
-        let mut connection = client.get_multiplexed_async_connection_with_config(&config).await?;
-        // This shows that Redis answers, and spares a large first request being sent again after the script.
-        super::SHELVES.load_async(&mut connection).await.map(|_| connection)
-    };
-    timeout(TIMEOUT, connecting).await.map_err(std::io::Error::from)?
+async fn connect(client: Client) -> RedisResult<Connection> {
+    timeout(TIMEOUT, Connection::open(client)).await.map_err(std::io::Error::from)?
 }

@@ -1,33 +1,26 @@
 //! A store that replicas share.
 
+mod connection;
+mod fair_cache;
+mod layout1;
 mod link;
 
-use std::{
-    fmt,
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{fmt, sync::Arc};
 
 use futures_util::FutureExt;
-use redis::{FromRedisValue, Script, ScriptInvocation};
-use sha2::{Digest, Sha256};
+use redis::{Cmd, FromRedisValue};
 use tower::BoxError;
 
-use self::link::Link;
-use super::{Entry, EntryId, MemoryStore, Store, StoreFuture};
+use self::{
+    fair_cache::{FairCache, ITEMS_A_CALL, digest},
+    link::Link,
+};
+use super::{Entry, EntryId, MemoryStore, Store, StoreFuture, too_large};
 use crate::{Caller, ConfigError, StoreConfig, config::redis_client, limits, offload::offload};
 
 /// The digit is the version of the keys' layout. Entries carry a version of their own.
-const ENTRIES: &str = "toolshape:1:entries:";
-const NOTES: &str = "toolshape:1:notes:";
-
-/// About what Redis spends on an item beside its value.
-const OVERHEAD: usize = 500;
-
-/// Lua's numbers hold a time exactly only up to some two centuries from now.
-const LONGEST_EXPIRY: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
-
-static SHELVES: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("shelves.lua")));
+const ENTRIES: &str = "toolshape:2:{entries}:";
+const NOTES: &str = "toolshape:2:{notes}:";
 
 /// Keeps results in Redis, so that a cursor from one replica works on another, and after a restart.
 ///
@@ -42,72 +35,57 @@ static SHELVES: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("sh
 /// ```
 pub struct RedisStore {
     link: Link,
-    entries: Shelves,
-    notes: Shelves,
+    entries: FairCache,
+    notes: FairCache,
     copies: MemoryStore,
-}
-
-/// One of the two spaces that `shelves.lua` manages.
-#[derive(Debug)]
-struct Shelves {
-    prefix: &'static str,
-    capacity: usize,
-    idle: Duration,
-    lifetime: Duration,
-}
-
-impl Shelves {
-    fn call(&self, operation: &str, caller: &Caller) -> ScriptInvocation<'static> {
-        let micros = |time: Duration| time.min(LONGEST_EXPIRY).as_micros() as u64;
-        let mut call = SHELVES.arg((operation, self.prefix, owner(caller)));
-        call.arg((self.capacity, micros(self.idle), micros(self.lifetime)));
-        call
-    }
-}
-
-/// Text from outside enters a key only as a digest, so no id can spell its way into another caller's keys.
-fn digest(text: &str) -> String {
-    Sha256::digest(text)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn owner(caller: &Caller) -> String {
-    caller.id().map_or_else(|| "anonymous".to_owned(), digest)
 }
 
 impl RedisStore {
     /// A store at a `redis://`, `rediss://` or `unix://` URL, with the bounds in `config`. It connects at first use.
+    ///
+    /// For a cluster, give the URL of any of its nodes.
     pub fn new(url: &str, config: &StoreConfig) -> Result<Self, ConfigError> {
-        let (idle, lifetime) = (limits::NOTE_LIFETIME, limits::NOTE_LIFETIME);
         Ok(Self {
             link: Link::new(redis_client(url).map_err(ConfigError::new)?),
-            entries: Shelves {
+            entries: FairCache {
                 prefix: ENTRIES,
                 capacity: config.max_bytes,
                 idle: config.idle,
                 lifetime: config.lifetime,
             },
-            notes: Shelves { prefix: NOTES, capacity: limits::NOTE_BYTES, idle, lifetime },
+            notes: FairCache {
+                prefix: NOTES,
+                capacity: limits::NOTE_BYTES,
+                idle: limits::NOTE_LIFETIME,
+                lifetime: limits::NOTE_LIFETIME,
+            },
             copies: MemoryStore::new(config),
         })
     }
 
-    async fn run<T: FromRedisValue>(&self, bytes: usize, call: &ScriptInvocation<'_>) -> Result<T, BoxError> {
-        self.link.run(bytes, |mut connection| async move { call.invoke_async(&mut connection).await }).await
+    /// Runs a command whose answer has about so many `bytes`.
+    async fn query<T: FromRedisValue>(&self, bytes: usize, command: &Cmd) -> Result<T, BoxError> {
+        self.link.run(bytes, |mut connection| async move { command.query_async(&mut connection).await }).await
     }
 
     async fn put_entry(&self, caller: &Caller, id: EntryId, entry: Arc<Entry>) -> Result<(), BoxError> {
-        let (text_bytes, capacity) = (entry.text_bytes(), self.entries.capacity);
-        let too_large = || format!("a result of {text_bytes} bytes exceeds its share of {capacity}").into();
-        if text_bytes > capacity {
-            return Err(too_large());
+        let text_bytes = entry.text_bytes();
+        if text_bytes > self.entries.capacity {
+            return Err(too_large(text_bytes, self.entries.capacity));
         }
-        let (mut call, written) = (self.entries.call("put", caller), entry.clone());
+        let mut call = self.entries.call("put", caller);
+        for id in [id].iter().chain(&entry.origin) {
+            call.key(self.entries.item_key(caller, &id.to_string()));
+        }
+        let written = entry.clone();
         let call = offload(text_bytes > limits::INLINE_BYTES, move || {
-            let (origin, bytes) = (written.origin.map(|id| id.to_string()).unwrap_or_default(), written.to_bytes());
-            call.arg((text_bytes, origin, id.to_string(), bytes.len() + OVERHEAD)).arg(bytes);
+            call.arg(text_bytes).arg(written.to_bytes());
             call
         });
-        self.run::<bool>(text_bytes, &call.await).await?.then_some(()).ok_or_else(too_large)?;
+        let is_kept: bool = self.entries.run(&self.link, text_bytes, &call.await).await?;
+        if !is_kept {
+            return Err(too_large(text_bytes, self.entries.capacity));
+        }
         // Without a copy, pages only take longer.
         drop(self.copies.put(caller, id, entry).await);
         Ok(())
@@ -115,21 +93,77 @@ impl RedisStore {
 
     async fn get_entry(&self, caller: &Caller, id: EntryId) -> Result<Option<Arc<Entry>>, BoxError> {
         // Only Redis knows whether the entry has expired, or been evicted or purged through another replica.
-        let Some(size) = self.run(0, self.entries.call("touch", caller).arg(id.to_string())).await? else {
-            return Ok(None);
+        let key = self.entries.item_key(caller, &id.to_string());
+        let Some(size) = self.entries.run(&self.link, 0, self.entries.call("touch", caller).key(&key)).await? else {
+            return self.copy_from_layout1(caller, id).await;
         };
         if let Some(copy) = self.copies.get(caller, id).await? {
             return Ok(Some(copy));
         }
-        let mut read = redis::cmd("HGET");
-        let read = &*read.arg(format!("{ENTRIES}item:{}:{id}", owner(caller))).arg("value");
-        let bytes: Option<Vec<u8>> =
-            self.link.run(size, |mut connection| async move { read.query_async(&mut connection).await }).await?;
-        let entry = offload(size > limits::INLINE_BYTES, || Entry::from_bytes(bytes?).map(Arc::new)).await;
+        let entry = self.read_entry(size, &Cmd::get(key)).await?;
         if let Some(entry) = &entry {
             drop(self.copies.put(caller, id, entry.clone()).await);
         }
         Ok(entry)
+    }
+
+    async fn read_entry(&self, size: usize, read: &Cmd) -> Result<Option<Arc<Entry>>, BoxError> {
+        let bytes: Option<Vec<u8>> = self.query(size, read).await?;
+        Ok(offload(size > limits::INLINE_BYTES, || Entry::from_bytes(bytes?).map(Arc::new)).await)
+    }
+
+    /// The old item stays, for replicas that have not been upgraded yet.
+    async fn copy_from_layout1(&self, caller: &Caller, id: EntryId) -> Result<Option<Arc<Entry>>, BoxError> {
+        let key = layout1::entry_key(caller, id);
+        let size = self.query(0, redis::cmd("HSTRLEN").arg(&key).arg(layout1::VALUE)).await?;
+        if size == 0 {
+            return Ok(None);
+        }
+        let entry = self.read_entry(size, &Cmd::hget(key, layout1::VALUE)).await?;
+        if let Some(entry) = &entry {
+            drop(self.put_entry(caller, id, entry.clone()).await);
+        }
+        Ok(entry)
+    }
+
+    async fn remember_notes(&self, caller: &Caller, notes: Vec<(String, String)>) -> Result<(), BoxError> {
+        for notes in notes.chunks(ITEMS_A_CALL) {
+            let mut call = self.notes.call("put", caller);
+            // Notes are small, so there is always room for them.
+            call.arg(0);
+            for (key, value) in notes {
+                call.key(self.notes.item_key(caller, &digest(key))).arg(value);
+            }
+            self.notes.run::<bool>(&self.link, 0, &call).await?;
+        }
+        Ok(())
+    }
+
+    async fn recall_notes(&self, caller: &Caller, keys: &[String]) -> Result<Vec<Option<String>>, BoxError> {
+        let mut values = Vec::with_capacity(keys.len());
+        for keys in keys.chunks(ITEMS_A_CALL) {
+            let names: Vec<_> = keys.iter().map(|key| digest(key)).collect();
+            let mut call = self.notes.call("get", caller);
+            for name in &names {
+                call.key(self.notes.item_key(caller, name));
+            }
+            let mut found: Vec<Option<String>> = self.notes.run(&self.link, 0, &call).await?;
+            if found.contains(&None) {
+                let older = self.link.run(0, |connection| layout1::notes(connection, caller, &names)).await?;
+                found = found.into_iter().zip(older).map(|(value, older)| value.or(older)).collect();
+            }
+            values.extend(found);
+        }
+        Ok(values)
+    }
+
+    async fn purge_caller(&self, caller: &Caller) -> Result<(), BoxError> {
+        self.copies.purge(caller).await?;
+        self.link.run(0, |connection| layout1::purge(connection, caller)).await?;
+        for cache in [&self.entries, &self.notes] {
+            while cache.run(&self.link, 0, &cache.call("purge", caller)).await? {}
+        }
+        Ok(())
     }
 }
 
@@ -143,34 +177,15 @@ impl Store for RedisStore {
     }
 
     fn remember<'a>(&'a self, caller: &'a Caller, notes: Vec<(String, String)>) -> StoreFuture<'a, ()> {
-        let mut call = self.notes.call("put", caller);
-        call.arg((0, ""));
-        for (key, value) in notes {
-            call.arg((digest(&key), value.len() + OVERHEAD, value));
-        }
-        Box::pin(async move { self.run(0, &call).await })
+        self.remember_notes(caller, notes).boxed()
     }
 
     fn recall<'a>(&'a self, caller: &'a Caller, keys: &'a [String]) -> StoreFuture<'a, Vec<Option<String>>> {
-        Box::pin(async move {
-            let mut values = Vec::with_capacity(keys.len());
-            // A call's arguments decide how many keys there are, and Redis serves nobody else during a script.
-            for keys in keys.chunks(limits::IDS_A_PAGE) {
-                let names: Vec<_> = keys.iter().map(|key| digest(key)).collect();
-                values.extend(self.run::<Vec<Option<String>>>(0, self.notes.call("get", caller).arg(names)).await?);
-            }
-            Ok(values)
-        })
+        self.recall_notes(caller, keys).boxed()
     }
 
     fn purge<'a>(&'a self, caller: &'a Caller) -> StoreFuture<'a, ()> {
-        Box::pin(async move {
-            self.copies.purge(caller).await?;
-            for shelves in [&self.entries, &self.notes] {
-                while self.run(0, &shelves.call("purge", caller)).await? {}
-            }
-            Ok(())
-        })
+        self.purge_caller(caller).boxed()
     }
 }
 
