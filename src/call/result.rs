@@ -47,10 +47,13 @@ pub struct Page {
     /// Reads the next page. It is absent on the last page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
+    /// Whether the page describes the result and holds none of its data, to which `next_cursor` then leads.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub overview: bool,
     /// The tool whose result this is, also when `read_result` gave the page.
     #[serde(skip)]
     pub tool: String,
-    /// The view that the page shows: concise or detailed.
+    /// The view that the page shows: concise or detailed, or auto for an overview.
     #[serde(skip)]
     pub format: Format,
     /// Whether the view goes on after this page, with or without a cursor to it.

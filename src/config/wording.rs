@@ -34,9 +34,9 @@ pub enum Phrase {
     Header,
     /// `The server has more: call {call}.`
     Upstream,
-    /// `The server has more, after {field}.`
+    /// `The server may hold more than it sent: {field}.`
     UpstreamField,
-    /// `The query covered only the stored page of the server's results.`
+    /// `The server may hold more than this query saw: {field}.`
     PartialQuery,
     /// `Some ids lack names, as the lookup failed.`
     NamesFailed,
@@ -44,6 +44,12 @@ pub enum Phrase {
     Query,
     /// `To get less, call {tool} with {arguments}.`
     Narrow,
+    /// `For an answer, send your own jq: {call}.`
+    AskData,
+    /// ``For an answer, send your own `lines` or `search`: {call}.``
+    AskText,
+    /// `To page through all of it, send the cursor alone, or with "response_format":"concise".`
+    ReadAll,
 }
 
 impl Phrase {
@@ -60,11 +66,16 @@ impl Phrase {
             Self::NextError => "The next error is at line {line}.",
             Self::Header => "The header is {header}.",
             Self::Upstream => "The server has more: call {call}.",
-            Self::UpstreamField => "The server has more, after {field}.",
-            Self::PartialQuery => "The query covered only the stored page of the server's results.",
+            Self::UpstreamField => "The server may hold more than it sent: {field}.",
+            Self::PartialQuery => "The server may hold more than this query saw: {field}.",
             Self::NamesFailed => "Some ids lack names, as the lookup failed.",
             Self::Query => "To spend less, add {arguments}.",
             Self::Narrow => "To get less, call {tool} with {arguments}.",
+            Self::AskData => "For an answer, send your own jq: {call}.",
+            Self::AskText => "For an answer, send your own `lines` or `search`: {call}.",
+            Self::ReadAll => {
+                r#"To page through all of it, send the cursor alone, or with "response_format":"concise"."#
+            }
         }
     }
 }

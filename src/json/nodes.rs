@@ -37,6 +37,10 @@ impl<'a> Nodes<'a> {
         self.handles.push(Handle { slot: node.slot, form: node.form });
     }
 
+    pub(crate) fn pop(&mut self) {
+        self.handles.pop();
+    }
+
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.handles.len()

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Draft, Omitted, Outline, Part, Query, TokenBudget, View, concise::concise, digest::digest, fold::fold,
-    ids::mark_ids, notice, rules::Rules,
+    Draft, Omitted, Outline, Part, Query, Style, TokenBudget, View, concise::concise, digest::digest, fold::fold,
+    ids::mark_ids, notice, overview::overview, rules::Rules,
 };
 use crate::{
     Config, Format, Names, Rendering, ToolConfig,
@@ -99,6 +99,12 @@ impl ResultSettings {
         View { parts, carried: Arc::new(carried), ..View::default() }
     }
 
+    /// The overview of `whole`, which does not fit, if the format calls for one. `style` is that of its first page.
+    pub(crate) fn overview(&self, whole: &View, style: &Style) -> Option<View> {
+        let is_due = self.format() == Format::Auto && !self.is_error && self.rules().is_empty();
+        is_due.then(|| overview(whole, style))?
+    }
+
     /// The concise view of `whole`, if the format calls for one and it is worth having.
     pub(crate) fn shortened(&self, whole: &View, fits: bool) -> Option<View> {
         let format = self.format();
@@ -122,9 +128,14 @@ impl ResultSettings {
     /// The answer to a query over `whole`.
     pub(crate) fn queried(&self, whole: &View, query: &Query) -> Result<View, String> {
         let parts: Vec<_> = whole.parts.iter().map(|part| part.clone().parsed()).collect();
-        let mut answer = query.run(&parts)?;
+        let mut answer = query.run(&parts, &self.budget)?;
         answer.parts.iter_mut().for_each(|part| part.lay_out(&self.budget));
-        let view = View { parts: answer.parts, omitted: None, remark: answer.remark, carried: whole.carried.clone() };
+        let view = View {
+            parts: answer.parts,
+            remark: Some(answer.remark),
+            carried: whole.carried.clone(),
+            ..View::default()
+        };
         // A marker leads back into the original, where these records stand elsewhere. So they are not clipped.
         let is_concise = self.plan.asked == Format::Concise && !query.names_values();
         let shortened = is_concise.then(|| self.derive(&view, true, |part| self.built_in(part, false)));

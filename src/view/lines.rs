@@ -1,46 +1,12 @@
 //! Line numbers and error lines of a long text, at the same cost anywhere in it.
 
-use regex::bytes::Regex;
-
-use crate::lazy_regex::regex;
+use super::landmarks::{Genre, failures};
 
 const BLOCK: usize = 16 << 10;
 
-/// Words that report a failure, in the spellings of logs and tracebacks. Lower-case ones count only as labels, since
-/// prose and code are full of them.
-fn error() -> &'static Regex {
-    regex!(bytes
-        r#"(?x-u)
-          (?:\b|[0-9]m) (?:ERROR|FATAL|PANIC|FAIL|FAILED|FAILURE|CRITICAL|SEVERE) \b | \bERR!
-        | (?:\b|[0-9]m) (?:error|fatal|panic) (?: :[\ \x1b] | \] | \[E )
-        | (?:Error|Exception):\x20 | [:=]\ ? "? (?:error|fatal)"
-        | level=(?:error|fatal) | Traceback\ \(most | panicked\ at"#
-    )
-}
-
-/// Every such word holds one of these, which can be searched for many times faster.
-fn clue() -> &'static Regex {
-    regex!(bytes "rror|ERR|fatal|FATAL|panic|PANIC|FAIL|CRITICAL|SEVERE|xception: |Traceback")
-}
-
-/// Where the first report of a failure in `text` starts.
+/// An offset in the first report of a failure in `text`.
 pub(super) fn find_error(text: &[u8]) -> Option<usize> {
-    find_error_from(text, 0)
-}
-
-fn find_error_from(text: &[u8], mut from: usize) -> Option<usize> {
-    const BEFORE: usize = 8;
-    const AFTER: usize = 24;
-    let start = from;
-    loop {
-        let clue = clue().find_at(text, from.min(text.len()))?;
-        let near = &text[..text.len().min(clue.end() + AFTER)];
-        // A word that the window cuts off is judged at its own clue.
-        match error().find_at(near, clue.start().saturating_sub(BEFORE).max(start)) {
-            Some(error) if error.start() <= clue.start() => return Some(error.start()),
-            _ => from = clue.end(),
-        }
-    }
+    failures::find(text, 0)
 }
 
 #[derive(Debug)]
@@ -63,8 +29,10 @@ impl Lines {
             passed.push(passed[passed.len() - 1] + line_ends(block));
         }
         let count = passed[passed.len() - 1] + usize::from(!text.is_empty() && !text.ends_with('\n'));
-        let find = |from| find_error_from(text.as_bytes(), from);
-        let errors = std::iter::successors(find(0), |error| find((error / BLOCK + 1) * BLOCK)).collect();
+        let find = |from| failures::find(text.as_bytes(), from);
+        // In source code, a diff or prose, "error" is no failure.
+        let first = find(0).filter(|_| Genre::of(text) == Genre::Log);
+        let errors = std::iter::successors(first, |error| find((error / BLOCK + 1) * BLOCK)).collect();
         Self { passed, errors, count }
     }
 
@@ -86,7 +54,7 @@ impl Lines {
             first
         } else {
             let nearby = &text.as_bytes()[..text.len().min((block + 2) * BLOCK)];
-            find_error_from(nearby, offset).or_else(|| errors.next())?
+            failures::find(nearby, offset).or_else(|| errors.next())?
         };
         Some(self.number(text, found))
     }

@@ -10,18 +10,22 @@ mod draft;
 mod fold;
 mod graphemes;
 mod ids;
+mod landmarks;
 mod lines;
 mod marker;
 mod notice;
 mod omitted;
 mod outline;
+mod overview;
 mod page;
 mod part;
 mod query;
 mod render;
 mod rules;
 mod size;
+mod source;
 mod split;
+mod summary;
 mod words;
 
 use std::{collections::HashMap, sync::Arc};
@@ -34,6 +38,7 @@ pub(crate) use marker::Marker;
 pub(crate) use notice::{Advice, Cursors, Notice, counted, quote};
 pub(crate) use omitted::Omitted;
 pub(crate) use outline::Outline;
+pub(crate) use overview::Overview;
 pub(crate) use page::{PageData, Position, Style, envelope};
 pub(crate) use part::{Part, Slot};
 pub(crate) use query::Query;
@@ -51,11 +56,18 @@ pub(crate) struct View {
     pub(crate) remark: Option<String>,
     /// For each kind of id, the names that the original carries itself.
     pub(crate) carried: Arc<Vec<HashMap<String, String>>>,
+    /// Present if the one part describes the result, and holds none of its data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) overview: Option<Overview>,
 }
 
 impl View {
     pub(crate) fn format(&self) -> crate::Format {
-        if self.omitted.is_some() { crate::Format::Concise } else { crate::Format::Detailed }
+        match (&self.overview, &self.omitted) {
+            (Some(_), _) => crate::Format::Auto,
+            (None, Some(_)) => crate::Format::Concise,
+            (None, None) => crate::Format::Detailed,
+        }
     }
 
     pub(crate) fn has_spacing(&self) -> bool {

@@ -1,13 +1,21 @@
 //! The large features of a JSON document: its main collection, and the server's own paging fields.
 
-use super::words::Words;
-use crate::json::{Kind, Node};
+use super::{notice::printable, words::Words};
+use crate::{
+    json::{Kind, Node},
+    lazy_regex::regex,
+};
 
 /// An object with more members is a collection, not a wrapper around one.
 pub(super) const WRAPPER_MEMBERS: usize = 64;
 
 /// Wrappers beyond this many are not looked into.
 const WRAPPERS: usize = 256;
+
+/// An object beside the collection that is shorter than this, such as `pageInfo`, is about the collection.
+const SMALL_WRAPPER: usize = 1_000;
+const LONGEST_CONTINUATION: usize = 8_000;
+const PATH_CHARS: usize = 80;
 
 /// What lies outside all arrays of a document.
 #[derive(Debug)]
@@ -65,21 +73,63 @@ impl<'a> Outline<'a> {
     /// The members of the objects that hold the collection, and of the small objects beside it.
     pub(super) fn around_collection(&self) -> impl Iterator<Item = (Words, Node<'a>)> {
         let start = self.collection.map_or(0, Node::start);
-        let is_near = move |wrapper: &&Node| wrapper.span().contains(&start) || wrapper.span().len() < 1_000;
+        let is_near = move |wrapper: &&Node| wrapper.span().contains(&start) || wrapper.span().len() < SMALL_WRAPPER;
         let members = self.wrappers.iter().filter(is_near).flat_map(|wrapper| wrapper.members());
         members.map(|(key, value)| (Words::of(key.unquoted()), value))
     }
+
+    /// The value that leads to the server's next page.
+    pub(super) fn continuation(&self) -> Option<Node<'a>> {
+        self.continuations.iter().map(|(_, value)| *value).find(|value| !value.is_blank())
+    }
+
+    /// The value that shows that the server holds more than it sent, after the `passed` records of its earlier pages.
+    pub(super) fn sign_of_more(&self, passed: u64) -> Option<Node<'a>> {
+        let mut flag = None;
+        let mut total = None;
+        let mut is_last_page = false;
+        let records = self.collection.map_or(0, Node::len) as u64;
+        for (words, value) in self.around_collection() {
+            match (words.as_str(), value.raw()) {
+                ("has more" | "has more results" | "has next" | "has next page" | "more" | "is truncated", "false")
+                | ("is last", "true") => is_last_page = true,
+                ("has more" | "has more results" | "has next" | "has next page" | "more" | "is truncated", "true")
+                | ("truncated" | "incomplete results" | "partial" | "timed out", "true")
+                | ("is last", "false") => flag = flag.or(Some(value)),
+                (
+                    "total" | "total count" | "total results" | "total size" | "total rows" | "total hits"
+                    | "row count",
+                    _,
+                ) => {
+                    // Elasticsearch gives its total as an object.
+                    let value = value.get("value").unwrap_or(value);
+                    let is_more = value.raw().parse().is_ok_and(|total: u64| total > passed.saturating_add(records));
+                    total = total.or((is_more && records > 0).then_some(value));
+                }
+                _ => {}
+            }
+        }
+        if is_last_page { flag } else { self.continuation().or(total).or(flag) }
+    }
+
+    /// Such as `total_count is 9000`.
+    pub(super) fn describe_sign(&self, sign: Node<'_>) -> String {
+        let path = self.root.path_to(sign.start());
+        let is_continuation = self.continuation().is_some_and(|value| value.start() == sign.start());
+        let value = if is_continuation { "set" } else { sign.raw() };
+        format!("{} is {value}", printable(path.trim_start_matches(['$', '.']), PATH_CHARS))
+    }
+}
+
+/// Whether a key holds part of a word that a continuation is named with. That rules most keys out without splitting
+/// them into words.
+fn may_name_continuation(key: &str) -> bool {
+    regex!("(?i-u)next|cursor|continu|after|scroll|bookmark|evaluated").is_match(key)
 }
 
 fn is_continuation(key: Node<'_>, value: Node<'_>) -> bool {
-    const LONGEST: usize = 8_000;
-    // Most keys are ruled out without splitting them into words.
-    let is_clue = |letters: &[u8]| {
-        matches!(&[0, 1, 2].map(|at| letters[at] | 0x20), b"nex" | b"urs" | b"inu" | b"aft" | b"scr" | b"okm" | b"lua")
-    };
-    let is_plain =
-        matches!(value.kind(), Kind::Bool | Kind::Array) || !key.unquoted().as_bytes().windows(3).any(is_clue);
-    if is_plain || value.span().len() > LONGEST {
+    let is_plain = matches!(value.kind(), Kind::Bool | Kind::Array) || !may_name_continuation(key.unquoted());
+    if is_plain || value.span().len() > LONGEST_CONTINUATION {
         return false;
     }
     let words = Words::of(key.unquoted());

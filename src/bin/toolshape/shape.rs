@@ -19,6 +19,7 @@ const EXAMPLES: &str = "\
 Examples:
   toolshape shape issues.json --max-tokens 2000
   gh api repos/rust-lang/rust/issues | toolshape shape --format concise
+  toolshape shape issues.json --jq 'max_by(.comments).title'
   toolshape shape issues.json --select '$[?@.comments > 5]' --fields number,title
   toolshape shape build.log --search 'no space'";
 
@@ -56,6 +57,10 @@ pub(crate) struct Args {
 #[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Queries, as read_result takes them")]
 struct Query {
+    /// What a jq program prints
+    #[arg(long, value_name = "PROGRAM")]
+    jq: Option<String>,
+
     /// The matches of a JSONPath
     #[arg(long, value_name = "JSONPATH")]
     select: Option<String>,

@@ -42,8 +42,11 @@ impl Leaf<'_> {
                 && head_room.is_none_or(|room| room.holds_text(&head(notice), tokenizer))
         });
         let structured = is_enveloped.then(|| (head(&notice) + &page_data.envelope_tail(parts)).into());
-        let (cursor, is_cut) = (cursors.map(|cursors| cursors.cursor), page_data.next.is_some());
-        let page = Page { cursor, next_cursor, tool: entry.tool.to_string(), format: entry.view.format(), is_cut };
+        let cursor = cursors.map(|cursors| cursors.cursor);
+        let overview = entry.view.overview.is_some();
+        let is_cut = overview || page_data.next.is_some();
+        let page =
+            Page { cursor, next_cursor, overview, tool: entry.tool.to_string(), format: entry.view.format(), is_cut };
 
         let mut result = in_order(page_data.into_blocks(parts), original);
         result.content.push(Block::text(notice));

@@ -54,16 +54,31 @@ impl Delivery {
     pub(super) async fn first_page(self, result: ToolResult, settings: ResultSettings, fits: bool) -> ToolResult {
         let bytes: usize = result.texts().chain(result.structured.as_deref()).map(str::len).sum();
         let (call, config) = (self.call.clone(), self.config.clone());
-        let (whole, short, result, settings) = offload(bytes > limits::INLINE_BYTES, move || {
-            let whole = whole_entry(&call, &config, &result, &settings);
-            let short = settings.shortened(&whole.view, fits);
-            (whole, short, result, settings)
-        })
-        .await;
+        let is_long = bytes > limits::INLINE_BYTES;
+        let (whole, result, settings) =
+            offload(is_long, move || (whole_entry(&call, &config, &result, &settings), result, settings)).await;
         // Each poll of a finished task names the same place, and so gets the same cursor.
         let id = self.call.extensions().get().copied().or_else(EntryId::random);
+        let whole = Arc::new(whole);
+        let mut id = id.filter(|_| self.storing_library(&whole).is_some());
+        if let Some(whole_id) = id.filter(|_| !fits)
+            && let Some(overview) = self.overview(&whole, whole_id, &settings, is_long).await
+        {
+            match self.overview_page(&whole, whole_id, &overview, &settings, &result).await {
+                Some(page) => return result.replaced_by(page),
+                // An overview is of no use without a cursor, so the model gets data at once.
+                None => id = None,
+            }
+        }
+        let (short, settings) = {
+            let whole = whole.clone();
+            offload(is_long, move || (settings.shortened(&whole.view, fits), settings)).await
+        };
         let short = short.map(|view| Arc::new(Entry { origin: id, ..whole.with_view(view) }));
-        let whole = Arc::new(Entry { is_enveloped: whole.is_enveloped && short.is_none(), ..whole });
+        let whole = Arc::new(Entry {
+            is_enveloped: whole.is_enveloped && short.is_none(),
+            ..whole.with_view(whole.view.clone())
+        });
         let entry = short.as_ref().unwrap_or(&whole);
 
         let (page_data, names_failed) = self.page_data(entry, &settings, Position::default()).await;
@@ -89,6 +104,48 @@ impl Delivery {
         result.replaced_by(page)
     }
 
+    async fn overview(
+        &self,
+        whole: &Arc<Entry>,
+        id: EntryId,
+        settings: &ResultSettings,
+        is_long: bool,
+    ) -> Option<Arc<Entry>> {
+        let style = self.style(settings, whole.is_enveloped);
+        let whole = whole.clone();
+        let settings = settings.clone();
+        let as_entry = move || {
+            let view = settings.overview(&whole.view, &style)?;
+            Some(Arc::new(Entry { origin: Some(id), ..whole.with_view(view) }))
+        };
+        offload(is_long, as_entry).await
+    }
+
+    /// `None` if the result could not be stored.
+    async fn overview_page(
+        &self,
+        whole: &Entry,
+        id: EntryId,
+        overview: &Arc<Entry>,
+        settings: &ResultSettings,
+        original: &ToolResult,
+    ) -> Option<ToolResult> {
+        let whole = Arc::new(Entry { is_enveloped: false, ..whole.with_view(whole.view.clone()) });
+        let id = self.store(id, &whole, Some(overview)).await?;
+        let cursor = Cursor { id, position: Position::default(), is_exact: false };
+        let (page_data, _) = self.page_data(overview, settings, cursor.position).await;
+        Some(self.leaf(overview, settings, page_data, Some(cursor), false).await.into_page(Some(original)))
+    }
+
+    fn storing_library(&self, whole: &Entry) -> Option<&Library> {
+        self.library.as_ref().filter(|_| self.config.find(&whole.tool, |tool| tool.store) != Some(false))
+    }
+
+    fn style(&self, settings: &ResultSettings, enveloped: bool) -> Style {
+        let budget = settings.budget.clone();
+        Style { budget, rendering: settings.rendering(), legend: None, enveloped, respelled: self.call.is_respelled }
+    }
+
     /// The page at `cursor`, which is offered again only if the entry `is_stored`.
     pub(super) async fn later_page(
         &self,
@@ -103,8 +160,7 @@ impl Delivery {
 
     /// The id of the entry that the page is cut from, if that and the whole result were stored.
     async fn store(&self, id: EntryId, whole: &Arc<Entry>, short: Option<&Arc<Entry>>) -> Option<EntryId> {
-        let library =
-            self.library.as_ref().filter(|_| self.config.find(&whole.tool, |tool| tool.store) != Some(false))?;
+        let library = self.storing_library(whole)?;
         library.put(self.call.caller(), id, whole).await.ok()?;
         let Some(short) = short else { return Some(id) };
         let id = id.of_view("first");
@@ -113,9 +169,7 @@ impl Delivery {
 
     /// The data of the page at `from`, and whether a lookup of its names failed.
     async fn page_data(&self, entry: &Arc<Entry>, settings: &ResultSettings, from: Position) -> (PageData, bool) {
-        let enveloped = entry.is_enveloped && from == Position::default();
-        let (budget, respelled) = (settings.budget.clone(), self.call.is_respelled);
-        let style = Style { budget, rendering: settings.rendering(), legend: None, enveloped, respelled };
+        let style = self.style(settings, entry.is_enveloped && from == Position::default());
         let is_long = entry.text_bytes().min(settings.budget.limit.bytes) > limits::INLINE_BYTES;
         let (parts, plain) = (entry.clone(), style.clone());
         let page_data = offload(is_long, move || PageData::new(&parts.view.parts, from, &plain)).await;
@@ -146,10 +200,15 @@ impl Delivery {
         if let Some(library) = &self.library {
             issue_markers(library, self.call.caller(), entry.origin, page_data.markers().collect()).await;
         }
+        // After an overview comes the first page of the result itself.
+        let next = |cursor: Cursor| match entry.origin.filter(|_| entry.view.overview.is_some()) {
+            Some(id) => Some(Cursor { id, ..cursor }),
+            None => page_data.next.map(|position| Cursor { position, ..cursor }),
+        };
         let cursors = cursor.map(|cursor| Cursors {
             reader: reader_name(&self.config, &self.call),
             cursor: cursor.to_string(),
-            next_cursor: page_data.next.map(|position| Cursor { position, ..cursor }.to_string()),
+            next_cursor: next(cursor).map(|next| next.to_string()),
         });
         let wording = settings.plan.budget.as_ref().unwrap_or(&self.config).phrases();
         Leaf { entry, budget: &settings.budget, wording, page_data, cursors, names_failed }

@@ -54,9 +54,8 @@ pub(super) fn is_called(config: &Config, call: &ToolCall) -> bool {
 
 pub(super) fn definition(name: &str, store: &StoreConfig) -> Tool {
     let description = format!(
-        "Reads more of a tool result that was cut or shortened, without running the tool again. The cursor alone gives \
-         its page. The other arguments query the whole result, which costs far less than paging. Cursors expire after \
-         {} idle minutes.",
+        "Queries or pages a stored tool result, without running the tool again. A query sees all of it, and costs far \
+         less than paging. The cursor alone gives its page. Cursors expire after {} idle minutes.",
         store.idle.min(store.lifetime).as_secs().div_ceil(60)
     );
     let properties = format!(

@@ -4,7 +4,9 @@
 //! would drop, and source code, prose, diffs and tables offer none.
 
 mod repeats;
-pub(super) mod terminal;
+mod terminal;
+
+pub(super) use terminal::without_codes;
 
 /// The text without colour codes, progress redraws and repeated lines. `None` if it has none of those.
 pub(super) fn fold(text: &str) -> Option<String> {

@@ -42,7 +42,7 @@ pub(in crate::view) fn plain(text: &str) -> Option<String> {
         // Each return has one of these two bytes.
         match memchr2(b'\r', b'G', content.as_bytes()) {
             Some(_) => push_last_drawn(content, has_redraws, &mut out),
-            None => out.push_str(&without_codes(content)),
+            None => out.push_str(&as_drawn(content)),
         }
         out.push_str(&line[content.len()..]);
     }
@@ -57,7 +57,7 @@ fn push_last_drawn(line: &str, has_redraws: bool, out: &mut String) {
     for (end, next) in
         line_return().find_iter(line).map(|found| (found.start(), found.end())).chain([(line.len(), line.len())])
     {
-        let drawn = without_codes(&line[start..end]);
+        let drawn = as_drawn(&line[start..end]);
         if start == 0 || !drawn.trim().is_empty() {
             let is_passing = is_erased || has_redraws && !last.is_empty() && progress().is_match(&last);
             if !last.trim().is_empty() && (!is_passing || find_error(last.as_bytes()).is_some()) {
@@ -71,8 +71,13 @@ fn push_last_drawn(line: &str, has_redraws: bool, out: &mut String) {
     out.push_str(&last);
 }
 
-fn without_codes(drawn: &str) -> Cow<'_, str> {
-    let plain = code().replace_all(drawn, "");
+/// The text with only its colour codes and cursor moves taken out.
+pub(in crate::view) fn without_codes(text: &str) -> Cow<'_, str> {
+    if text.contains(char::from(ESCAPE)) { code().replace_all(text, "") } else { text.into() }
+}
+
+fn as_drawn(drawn: &str) -> Cow<'_, str> {
+    let plain = without_codes(drawn);
     if !plain.contains(BACKSPACE) {
         return plain;
     }

@@ -6,9 +6,11 @@ use serde_json::Value;
 use super::{printable, quote};
 use crate::{
     Tool,
-    json::{Kind, Node},
+    json::Node,
     view::{Outline, Part, words::Words},
 };
+
+const PATH_CHARS: usize = 80;
 
 /// It is worked out with the first page and stored, so that later pages need neither the definition nor the arguments.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,7 +25,7 @@ pub(crate) struct Advice {
     pub(super) narrowing: Option<String>,
     /// Ways to spell the call for the server's next page, from the fullest to the shortest.
     pub(super) upstream_calls: Vec<String>,
-    /// The path of the field that shows that the server has more.
+    /// What shows that the server has more, such as `has_more is true`.
     pub(super) upstream_field: Option<String>,
 }
 
@@ -41,7 +43,7 @@ impl Advice {
         let mut roots = parts.iter().filter_map(|part| Some(part.document.as_ref()?.root()));
         if let Some(upstream) = roots.find_map(|root| Upstream::find(root, parameters, arguments)) {
             advice.upstream_calls = upstream.calls(&advice.tool, arguments);
-            advice.upstream_field = Some(upstream.field);
+            advice.upstream_field = Some(upstream.sign);
         }
         advice
     }
@@ -138,7 +140,9 @@ fn narrowing(parameters: &[Parameter<'_>], arguments: &Value) -> Option<String> 
 
 /// Evidence that the server has another page.
 struct Upstream {
+    /// The path of the field that shows it, and that field in words.
     field: String,
+    sign: String,
     /// The argument that asks for it.
     next: Option<(String, Value)>,
 }
@@ -146,16 +150,6 @@ struct Upstream {
 impl Upstream {
     fn find(root: Node<'_>, parameters: &[Parameter<'_>], arguments: &Value) -> Option<Self> {
         let outline = Outline::of(root);
-        let is_flag = |words: &Words| {
-            matches!(words.as_str(), "has more" | "has next" | "has next page" | "more" | "is truncated")
-        };
-        let flag = outline
-            .around_collection()
-            .find(|(words, value)| is_flag(words) && value.kind() == Kind::Bool)
-            .map(|(_, flag)| flag);
-        if flag.is_some_and(|flag| flag.raw() == "false") {
-            return None;
-        }
         let given = |test: fn(&Parameter<'_>) -> bool| {
             let parameter = parameters.iter().find(|parameter| test(parameter))?;
             let value = arguments
@@ -163,7 +157,8 @@ impl Upstream {
                 .and_then(|value| value.as_u64().or_else(|| value.as_str()?.parse().ok()));
             Some((parameter.name.clone(), value))
         };
-        let (page, offset) = (given(|it| it.is_page()), given(|it| it.is_offset()));
+        let page = given(|it| it.is_page());
+        let offset = given(|it| it.is_offset());
         let records = outline.collection.map_or(0, Node::len) as u64;
         let size = given(|it| it.is_limit()).and_then(|(_, size)| size).unwrap_or(records);
         let passed = match (&page, &offset) {
@@ -171,17 +166,9 @@ impl Upstream {
             (_, Some((_, Some(offset)))) => *offset,
             _ => 0,
         };
-        let continuation = outline.continuations.iter().map(|(_, value)| *value).find(|value| !value.is_blank());
-        let total = outline.around_collection().find(|(words, value)| {
-            let is_total = matches!(words.as_str(), "total" | "total count" | "total results" | "total size");
-            let has_paging = page.is_some() || offset.is_some();
-            is_total
-                && has_paging
-                && records > 0
-                && value.raw().parse().is_ok_and(|total: u64| total > passed.saturating_add(records))
-        });
-        let evidence = continuation.or(flag).or(total.map(|(_, total)| total))?;
+        let sign = outline.sign_of_more(passed)?;
 
+        let continuation = outline.continuation();
         let token = continuation.filter(|value| {
             value.as_id().is_some_and(|token| !token.contains("://") && !token.starts_with(['/', '?']))
         });
@@ -189,7 +176,11 @@ impl Upstream {
         let next = (cursor.map(|(parameter, token)| (parameter.name.clone(), token.to_value())))
             .or(page.map(|(name, page)| (name, page.unwrap_or(1).saturating_add(1).into())))
             .or(offset.filter(|_| records > 0).map(|(name, _)| (name, passed.saturating_add(records).into())));
-        Some(Self { field: printable(&root.path_to(evidence.start()), 80), next })
+        Some(Self {
+            field: printable(&root.path_to(sign.start()), PATH_CHARS),
+            sign: outline.describe_sign(sign),
+            next,
+        })
     }
 
     fn arguments(&self, before: &Value) -> Option<Value> {

@@ -2,14 +2,19 @@
 
 use std::ops::Range;
 
-use super::{printable, quote};
+use super::{kilobytes, printable, quote};
 use crate::{
     json::{Child, Kind, Node},
     view::{Mark, Omitted, Outline, Part, Position, Role, View, draft::role_at, outline::WRAPPER_MEMBERS},
 };
 
+/// A page is described by one list alone if that is most of the document, and a whole document if it is nearly all.
+const MOST: f64 = 0.5;
+const NEARLY_ALL: f64 = 0.75;
+
 #[derive(Debug, Default)]
 pub(super) struct Extent {
+    /// Empty if the view has no text.
     pub(super) full: String,
     /// Without paths, for when room is short.
     pub(super) brief: String,
@@ -21,19 +26,23 @@ pub(super) struct Extent {
 }
 
 impl Extent {
-    /// A query's answer has paths and line numbers of its own, which would mislead the next query.
     pub(super) fn new(view: &View, from: Position, end: Position, is_query: bool) -> Self {
         let parts = &view.parts;
         let Some(part) = parts.get(end.part) else {
-            return Self { full: "no text".to_owned(), brief: "no text".to_owned(), ..Self::default() };
+            return Self::default();
         };
+        if is_query {
+            return Self::of_answer(parts, from, end);
+        }
         let start = if from.part == end.part { from.offset } else { 0 };
         let mut extent = match &part.document {
-            Some(document) => Self::of_json(document.root(), &part.marks, start, end.offset, is_query),
-            None => Self::of_text(part, view.omitted.as_ref(), start..end.offset, is_query),
+            Some(document) => Self::of_json(document.root(), &part.marks, start, end.offset),
+            None => Self::of_text(part, view.omitted.as_ref(), start..end.offset),
         };
         if parts.len() > 1 {
-            let (first, last, count) = (from.part + 1, end.part + 1, parts.len());
+            let first = from.part + 1;
+            let last = end.part + 1;
+            let count = parts.len();
             let lead = if first == last {
                 format!("part {last} of {count}")
             } else {
@@ -51,12 +60,28 @@ impl Extent {
         extent
     }
 
-    fn of_text(part: &Part, omitted: Option<&Omitted>, Range { start, end }: Range<usize>, is_query: bool) -> Self {
-        let (text, lines) = (&*part.text, part.lines());
-        let (first, last) = (lines.number(text, start.min(end)), lines.number(text, end.saturating_sub(1)));
-        let is_renumbered = is_query || omitted.is_some_and(|omitted| omitted.folded || omitted.digested);
+    /// An answer has paths, counts and line numbers of its own, which would pass for those of the result. So only its
+    /// share is given, and the remark says what it holds.
+    fn of_answer(parts: &[Part], from: Position, end: Position) -> Self {
+        let length = |parts: &[Part]| parts.iter().map(|part| part.text.len()).sum::<usize>();
+        let offset = |position: Position| length(&parts[..position.part]) + position.offset;
+        let part = &parts[end.part];
+        let continues = match &part.document {
+            Some(document) => Self::of_json(document.root(), &part.marks, 0, end.offset).continues,
+            None => Self::of_text(part, None, 0..end.offset).continues,
+        };
+        let full = format!("{} of the answer", share(offset(from), offset(end), length(parts)));
+        Self { brief: full.clone(), full, continues, ..Self::default() }
+    }
+
+    fn of_text(part: &Part, omitted: Option<&Omitted>, Range { start, end }: Range<usize>) -> Self {
+        let text = &*part.text;
+        let lines = part.lines();
+        let first = lines.number(text, start.min(end));
+        let last = lines.number(text, end.saturating_sub(1));
+        let is_renumbered = omitted.is_some_and(|omitted| omitted.folded || omitted.digested);
         let full = match lines.count() {
-            count if count <= 1 || is_renumbered => share(start, end, text.len(), is_query),
+            count if count <= 1 || is_renumbered => share(start, end, text.len()),
             count if start == 0 && end == text.len() => format!("all {count} lines"),
             count if first == last => format!("line {first} of {count}"),
             count => format!("lines {first}-{last} of {count}"),
@@ -67,32 +92,32 @@ impl Extent {
             brief: full.clone(),
             full,
             continues: (end < text.len() && !text[..end].ends_with('\n')).then_some("line"),
-            header: (start > 0 && !is_query).then(|| table_header(text)).flatten(),
+            header: (start > 0).then(|| table_header(text)).flatten(),
             next_error: if is_renumbered { first_of_all() } else { ahead },
         }
     }
 
-    fn of_json(root: Node<'_>, marks: &[Mark], start: usize, end: usize, is_query: bool) -> Self {
+    fn of_json(root: Node<'_>, marks: &[Mark], start: usize, end: usize) -> Self {
         let length = root.span().end;
-        let name = |list: Node<'_>| if is_query { "matches".to_owned() } else { path(root, list, marks) };
         let is_whole = start == 0 && end >= length;
         let main = || Outline::of(root).main_collection();
         let ends_in =
             list_at(root, end).or_else(|| main().filter(|list| list.span().end > start && list.span().end <= end));
         let starts_in = list_at(root, start).filter(|list| ends_in.is_none_or(|other| other.start() != list.start()));
-        let lists: Vec<_> =
-            starts_in.into_iter().chain(ends_in).map(|list| (name(list), range(list, start, end))).collect();
+        let lists: Vec<_> = starts_in
+            .into_iter()
+            .chain(ends_in)
+            .map(|list| (path(root, list, marks), range(list, start, end)))
+            .collect();
 
-        let percent = share(start, end.min(length), length, is_query);
+        let share_of = |list: Node| list.span().len() as f64 / length as f64;
+        let percent = share(start, end.min(length), length);
         let (full, brief) = match (&lists[..], ends_in) {
-            ([(name, _)], Some(list)) if is_whole && list.len() > 1 && list.span().len() * 4 >= length * 3 => (
-                format!("all {} {}{name}", list.len(), if is_query { "" } else { "of " }),
-                format!("all {}", list.len()),
-            ),
-            _ if is_whole => (percent.clone(), percent),
-            ([(name, range)], Some(list)) if list.span().len() * 2 >= length => {
-                (format!("{name} {range}"), range.clone())
+            ([(name, _)], Some(list)) if is_whole && list.len() > 1 && share_of(list) >= NEARLY_ALL => {
+                (format!("all {} of {name}", list.len()), format!("all {}", list.len()))
             }
+            _ if is_whole => (percent.clone(), percent),
+            ([(name, range)], Some(list)) if share_of(list) >= MOST => (format!("{name} {range}"), range.clone()),
             ([], _) => (percent.clone(), percent),
             _ => {
                 let lists: Vec<_> = lists.iter().map(|(name, range)| format!("{name} {range}")).collect();
@@ -139,20 +164,20 @@ fn path(root: Node<'_>, list: Node<'_>, marks: &[Mark]) -> String {
 }
 
 /// Such as `12-24% of 310 KB`.
-fn share(start: usize, end: usize, length: usize, is_query: bool) -> String {
-    let size = if length < 10_000 { format!("{length} bytes") } else { format!("{} KB", length / 1_000) };
+fn share(start: usize, end: usize, length: usize) -> String {
     match [start, end].map(|offset| offset as u64 * 100 / length.max(1) as u64) {
-        _ if start == 0 && end >= length => format!("the whole {}", if is_query { "answer" } else { "result" }),
+        _ if start == 0 && end >= length => "the whole result".to_owned(),
         _ if start >= length => "the server's continuation".to_owned(),
         [from, to] if from == to => format!("bytes {start}-{end} of {length}"),
-        [from, to] => format!("{from}-{to}% of {size}"),
+        [from, to] => format!("{from}-{to}% of {}", kilobytes(length)),
     }
 }
 
 /// The first line, if it names the columns of the lines after it.
 pub(in crate::view) fn table_header(text: &str) -> Option<String> {
     let mut lines = text[..text.floor_char_boundary(4_000)].trim_start_matches('\u{feff}').lines();
-    let (header, rows) = (lines.next()?, [lines.next()?, lines.next()?]);
+    let header = lines.next()?;
+    let rows = [lines.next()?, lines.next()?];
     let is_separated = [',', '\t', ';', '|'].into_iter().any(|separator| {
         let cells = |line: &str| line.matches(separator).count();
         let is_label =

@@ -7,11 +7,18 @@ mod quoting;
 pub(crate) use advice::Advice;
 use extent::Extent;
 pub(super) use extent::table_header;
-pub(super) use quoting::printable;
 pub(crate) use quoting::{counted, quote};
+pub(super) use quoting::{kilobytes, literal, printable};
 
-use super::{Omitted, Position, View, envelope::LONGEST_CURSOR};
-use crate::{Phrase, config::Wording};
+use super::{Omitted, Overview, Position, View, envelope::LONGEST_CURSOR};
+use crate::{Phrase, config::Wording, json::quoted};
+
+/// How many hidden fields the fullest and the middle wording of a concise view name.
+const NAMED_FIELDS: [usize; 2] = [6, 2];
+/// When room is short, a remark is clipped to this length.
+const REMARK_CHARS: usize = 100;
+/// A longer jq program would crowd the cursor out of a small notice.
+const EXAMPLE_BYTES: usize = 80;
 
 /// How the model can get at a stored result.
 #[derive(Clone, Debug)]
@@ -54,7 +61,10 @@ type Sentence = Vec<(Need, String)>;
 impl Notice<'_> {
     /// The fullest notice for which `fits` holds.
     pub(crate) fn write(&self, fits: impl Fn(&str) -> bool) -> String {
-        let mut sentences = self.sentences();
+        let mut sentences = match self.view.overview.as_ref().zip(self.cursors) {
+            Some((overview, cursors)) => self.for_overview(overview, cursors),
+            None => self.for_data(),
+        };
         loop {
             let wordings: Vec<_> =
                 sentences.iter().filter_map(|sentence| sentence.first()).map(|(_, text)| text.as_str()).collect();
@@ -83,34 +93,75 @@ impl Notice<'_> {
         (need, self.wording.say(phrase, values))
     }
 
-    fn sentences(&self) -> Vec<Sentence> {
+    /// It leads with a query, which is nearly always the cheapest way to an answer.
+    fn for_overview(&self, overview: &Overview, cursors: &Cursors) -> Vec<Sentence> {
+        let cursor = cursors.next_cursor.as_ref().unwrap_or(&cursors.cursor);
+        let ask = |need, phrase, argument: &str, example: &str| {
+            self.say(need, phrase, &[("call", &cursors.call(cursor, &format!(r#","{argument}":{}"#, quoted(example))))])
+        };
+        let query = match overview {
+            Overview::OfData(example) => {
+                let fitted = (example.len() <= EXAMPLE_BYTES).then(|| ask(Need::Truth, Phrase::AskData, "jq", example));
+                fitted.into_iter().chain([ask(Need::Essential, Phrase::AskData, "jq", "keys")]).collect()
+            }
+            Overview::OfText => vec![ask(Need::Essential, Phrase::AskText, "lines", "1-80")],
+        };
+        let read_all = vec![self.say(Need::Querying, Phrase::ReadAll, &[])];
+        [query, read_all, self.upstream()].into_iter().chain(self.narrowing()).collect()
+    }
+
+    /// The call that gets the server's next page, or else the sign that there is one.
+    fn upstream(&self) -> Sentence {
+        let call = |call: &String| self.say(Need::Orientation, Phrase::Upstream, &[("call", call)]);
+        let sign = |sign: &String| self.say(Need::Orientation, Phrase::UpstreamField, &[("field", sign)]);
+        self.advice.upstream_calls.iter().map(call).chain(self.advice.upstream_field.iter().map(sign)).collect()
+    }
+
+    /// How to ask the tool itself for less.
+    fn narrowing(&self) -> [Sentence; 2] {
+        let narrow = |arguments: &String| {
+            self.say(Need::Narrowing, Phrase::Narrow, &[("tool", &self.advice.tool), ("arguments", arguments)])
+        };
+        let arguments = self.advice.narrowing.iter().filter(|_| !self.is_query);
+        [arguments.map(narrow).collect(), self.advice.hint.iter().map(|hint| (Need::Hint, hint.clone())).collect()]
+    }
+
+    fn for_data(&self) -> Vec<Sentence> {
         let extent = Extent::new(self.view, self.from, self.end, self.is_query);
         let showing = |need, extent: &str| self.say(need, Phrase::Showing, &[("extent", extent)]);
         let plain = |need, phrase, is_due: bool| Vec::from_iter(is_due.then(|| self.say(need, phrase, &[])));
         let with = |need, phrase, name, value: Option<&str>| {
             Vec::from_iter(value.map(|value| self.say(need, phrase, &[(name, value)])))
         };
-        let remarks = self
-            .view
-            .remark
-            .iter()
-            .flat_map(|remark| [(Need::Orientation, remark.clone()), (Need::Truth, printable(remark, 100))]);
+        let remarks =
+            self.view.remark.iter().flat_map(|remark| {
+                [(Need::Orientation, remark.clone()), (Need::Truth, printable(remark, REMARK_CHARS))]
+            });
         let omitted = self.view.omitted.iter().flat_map(|omitted| {
-            let wordings = [(Need::Detail, 3), (Need::Orientation, 1), (Need::Truth, 0)].into_iter();
+            let wordings =
+                [(Need::Detail, NAMED_FIELDS[0]), (Need::Orientation, NAMED_FIELDS[1]), (Need::Truth, 0)].into_iter();
             wordings.filter_map(|(need, named)| {
-                Some(self.say(need, Phrase::Concise, &[("omitted", &describe(omitted, named)?)]))
+                Some(self.say(need, Phrase::Concise, &[("omitted", &omitted.describe(named)?)]))
             })
         });
         let is_whole = self.is_last && self.from == Position::default();
         let is_digest = self.view.omitted.as_ref().is_some_and(|omitted| omitted.digested);
         let mut sentences = vec![
-            if is_whole && is_digest {
+            // The remark of a whole answer says what it is.
+            if is_whole && (is_digest || self.is_query) || extent.full.is_empty() && self.view.omitted.is_some() {
                 Vec::new()
+            } else if extent.full.is_empty() {
+                vec![showing(Need::Truth, "the whole result")]
             } else {
                 vec![showing(Need::Orientation, &extent.full), showing(Need::Truth, &extent.brief)]
             },
             remarks.collect(),
-            plain(Need::Orientation, Phrase::PartialQuery, self.is_query && self.advice.server_has_more()),
+            with(
+                Need::Truth,
+                Phrase::PartialQuery,
+                "field",
+                self.advice.upstream_field.as_deref().filter(|_| self.is_query),
+            ),
             omitted.collect(),
             with(Need::Truth, Phrase::Continues, "unit", extent.continues),
             with(Need::Detail, Phrase::Header, "header", extent.header.as_deref()),
@@ -125,20 +176,9 @@ impl Notice<'_> {
         ];
         sentences.extend(self.ways_on());
         if !self.is_last {
-            let narrowing = self.advice.narrowing.as_deref().filter(|_| !self.is_query);
-            let narrow = |arguments| {
-                self.say(Need::Narrowing, Phrase::Narrow, &[("tool", &self.advice.tool), ("arguments", arguments)])
-            };
-            sentences.push(narrowing.map(narrow).into_iter().collect());
-            sentences.push(self.advice.hint.iter().map(|hint| (Need::Hint, hint.clone())).collect());
+            sentences.extend(self.narrowing());
         } else if !self.is_query {
-            let calls = self
-                .advice
-                .upstream_calls
-                .iter()
-                .map(|call| self.say(Need::Orientation, Phrase::Upstream, &[("call", call)]));
-            let field = with(Need::Orientation, Phrase::UpstreamField, "field", self.advice.upstream_field.as_deref());
-            sentences.push(calls.chain(field).collect());
+            sentences.push(self.upstream());
         }
         sentences
     }
@@ -166,7 +206,7 @@ impl Notice<'_> {
             return detail.map(|phrase| call(Need::Essential, phrase, &detailed)).into_iter().collect();
         };
         let is_json = self.view.parts.get(self.end.part).is_some_and(|part| part.document.is_some());
-        let arguments = if is_json { "select, search, fields or count_by" } else { "search or lines" };
+        let arguments = if is_json { "jq or search" } else { "search or lines" };
         vec![
             call(Need::Essential, Phrase::Next, &cursors.call(next, "")),
             if self.is_query {
@@ -185,24 +225,6 @@ impl Cursors {
     }
 }
 
-/// What a concise view leaves out, with at most `named` of the hidden fields by name.
-fn describe(omitted: &Omitted, named: usize) -> Option<String> {
-    let mut hidden: Vec<_> = omitted.fields.iter().take(named).map(|name| quote(name, 32)).collect();
-    let more = omitted.field_count - hidden.len();
-    hidden.extend((more > 0).then(|| counted(more, if hidden.is_empty() { "field" } else { "more field" })));
-    hidden.extend((omitted.items > 0).then(|| counted(omitted.items, "list item")));
-    hidden.extend(omitted.blanks.then(|| "nulls and empties".to_owned()));
-    let clauses = [
-        (!hidden.is_empty()).then(|| format!("hid {}", hidden.join(", "))),
-        omitted.clipped.then(|| "clipped long values".to_owned()),
-        omitted.common.then(|| "`common` applies to every record".to_owned()).filter(|_| named > 0),
-        omitted.folded.then(|| "folded colour codes, redraws and repeated lines".to_owned()),
-        omitted.digested.then(|| "reduced to its cause".to_owned()),
-    ];
-    let clauses: Vec<_> = clauses.into_iter().flatten().collect();
-    (!clauses.is_empty()).then(|| clauses.join("; "))
-}
-
 /// About what a concise page's notice says beyond a detailed page's, which has one only if it `is_paged`.
 pub(super) fn extra_for(omitted: &Omitted, is_paged: bool) -> String {
     let wording = Wording::default();
@@ -210,7 +232,7 @@ pub(super) fn extra_for(omitted: &Omitted, is_paged: bool) -> String {
     let call = format!(r#"read_result {{"cursor":"{cursor}","response_format":"detailed"}}"#);
     [
         wording.say(Phrase::Showing, &[("extent", if is_paged { "" } else { "all 100 records of $.data.items" })]),
-        wording.say(Phrase::Concise, &[("omitted", &describe(omitted, 3).unwrap_or_default())]),
+        wording.say(Phrase::Concise, &[("omitted", &omitted.describe(NAMED_FIELDS[0]).unwrap_or_default())]),
         wording.say(Phrase::Detail, &[("call", &call)]),
     ]
     .join(" ")

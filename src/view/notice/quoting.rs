@@ -1,5 +1,7 @@
 //! Spells a tool's data so that it can stand among our own words.
 
+use std::fmt::Write as _;
+
 use crate::json::quoted;
 
 /// Control characters, and those that reorder or hide the text around them.
@@ -19,6 +21,30 @@ pub(crate) fn printable(text: &str, most: usize) -> String {
     let mut kept: String = visible.by_ref().take(most).collect();
     kept.extend(visible.next().map(|_| '…'));
     kept
+}
+
+/// `text` as a JSON string that a filter can be given as it stands, unless it is over `most` characters and so ends in
+/// an ellipsis. What cannot be seen is escaped.
+pub(crate) fn literal(text: &str, most: usize) -> String {
+    let end = text.char_indices().nth(most).map_or(text.len(), |(offset, _)| offset);
+    let mut out = String::with_capacity(end + r#""…""#.len());
+    for character in quoted(&text[..end]).chars() {
+        if is_unprintable(character) {
+            character.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(out, "\\u{unit:04x}"));
+        } else {
+            out.push(character);
+        }
+    }
+    if end < text.len() {
+        out.insert(out.len() - 1, '…');
+    }
+    out
+}
+
+/// `310 KB`, or `950 bytes` where that would be too coarse.
+pub(crate) fn kilobytes(bytes: usize) -> String {
+    const FEWEST: usize = 10_000;
+    if bytes < FEWEST { format!("{bytes} bytes") } else { format!("{} KB", bytes / 1_000) }
 }
 
 /// A plain or dotted name as it is, and anything else clipped and in quotes.

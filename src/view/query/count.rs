@@ -71,5 +71,8 @@ pub(super) fn count_by(records: &Records<'_>, name: &str) -> Result<Answer, Stri
     out.text.push('}');
     let lacking = if lacking > 0 { format!(", not counting {lacking} without it") } else { String::new() };
     let lists = if has_lists { " A record counts for each value that it has." } else { "" };
-    Ok(Answer::json(out, format!("{} in {}{lacking}.{lists}", counted(tallies.len(), "value"), pass.extent)))
+    Ok(Answer::json(
+        out,
+        format!("Counted {}{lacking}: {}.{lists}", pass.extent, counted(tallies.len(), "different value")),
+    ))
 }

@@ -20,10 +20,11 @@ pub(super) fn in_member<'n>(name: &'n str, key: &str) -> Option<&'n str> {
 /// What is left of `name` inside the element at `position`. A name without an index goes on in every element.
 pub(super) fn in_element(name: &str, position: usize) -> Option<&str> {
     let step = &name[..name.find(['.', ']']).map_or(name.len(), |end| end + usize::from(name[end..].starts_with(']')))];
-    match step.strip_prefix('[').and_then(|index| index.strip_suffix(']')).unwrap_or(step) {
-        "" | "*" => after(name, step),
-        index if let Ok(index) = index.parse::<usize>() => after(name, step).filter(|_| index == position),
-        _ => Some(name),
+    let index = step.strip_prefix('[').and_then(|index| index.strip_suffix(']')).unwrap_or(step);
+    match (index, index.parse::<usize>()) {
+        ("" | "*", _) => after(name, step),
+        (_, Ok(index)) => after(name, step).filter(|_| index == position),
+        (_, Err(_)) => Some(name),
     }
 }
 

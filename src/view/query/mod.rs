@@ -1,10 +1,11 @@
 //! The queries of `read_result`.
 //!
 //! Combined, they apply in the order `lines`, `select`, `search`, then `fields` or `count_by`. The one exception is
-//! `lines` of a string that `select` picks from JSON.
+//! `lines` of a string that `select` picks from JSON. `jq` stands alone.
 
 mod arguments;
 mod count;
+mod coverage;
 mod dotted;
 mod fields;
 mod grep;
@@ -13,13 +14,15 @@ mod range;
 mod records;
 mod remark;
 mod search;
-mod source;
 
 use serde::{Deserialize, Serialize};
 
-use self::{needle::Needle, range::LineRange, records::Records, source::Source};
-use super::{Draft, Part, Slot};
-use crate::{JsonPath, view::counted};
+use self::{needle::Needle, range::LineRange, records::Records};
+use super::{
+    Draft, Part, Slot, TokenBudget,
+    source::{Header, Source, Sources, Syntax},
+};
+use crate::JsonPath;
 
 /// The most bytes of `search`, `count_by` or one name in `fields`.
 const LONGEST_ARGUMENT: usize = 500;
@@ -33,8 +36,10 @@ const OVERLAP: usize = 8;
 const TOO_LARGE: &str = "The answer would be far larger than the result itself. Narrow the query: in `select`, name \
                          the keys that lead to the values, as in $.items[*].id, and not `..*`; in `search`, give more \
                          text.";
+const NO_RECORDS: &str = "`jq`, `select`, `fields` and `count_by` need JSON, JSON Lines, CSV or TSV, and this result is \
+                          other text. Use `search` to find lines, or `lines` for a range such as \"120-180\".";
 
-/// What `select`, `fields`, `count_by`, `search` and `lines` ask for.
+/// What `jq`, `select`, `fields`, `count_by`, `search` and `lines` ask for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Query {
@@ -43,22 +48,31 @@ pub(crate) struct Query {
     count_by: Option<String>,
     search: Option<String>,
     lines: Option<LineRange>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    jq: Option<String>,
 }
 
 pub(super) struct Answer {
     pub(super) parts: Vec<Part>,
     /// A sentence or two for the notice: how much matched, or what does exist if nothing did.
-    pub(super) remark: Option<String>,
+    pub(super) remark: String,
+    is_found: bool,
 }
 
 impl Answer {
-    fn json(draft: Draft, remark: impl Into<Option<String>>) -> Self {
-        Self { parts: vec![Part::json(draft, Slot::PLAIN)], remark: remark.into() }
+    fn json(draft: Draft, remark: String) -> Self {
+        Self { parts: vec![Part::json(draft, Slot::PLAIN)], remark, is_found: true }
     }
 
     /// An empty list, or whatever `brackets` enclose.
     fn empty(brackets: &str, remark: String) -> Self {
-        Self::json(brackets.to_owned().into(), remark)
+        Self { is_found: false, ..Self::json(brackets.to_owned().into(), remark) }
+    }
+
+    /// Puts sentences before the remark, where they outlast it when room is short.
+    fn after(self, mut sentences: Vec<String>) -> Self {
+        sentences.push(self.remark);
+        Self { remark: sentences.join(" "), ..self }
     }
 }
 
@@ -67,6 +81,10 @@ impl Answer {
 struct Room(usize);
 
 impl Room {
+    fn for_result_of(bytes: usize) -> Self {
+        Self(bytes * ANSWER_GROWTH + ANSWER_BYTES)
+    }
+
     fn check(self, bytes: usize) -> Result<(), String> {
         if bytes <= self.0 { Ok(()) } else { Err(TOO_LARGE.into()) }
     }
@@ -75,64 +93,100 @@ impl Room {
 impl Query {
     /// Whether the query names the values that it wants, which the concise view must then leave whole.
     pub(super) fn names_values(&self) -> bool {
-        self.select.is_some() || self.needs_records()
+        self.jq.is_some() || self.select.is_some() || self.needs_records()
     }
 
     fn needs_records(&self) -> bool {
         !self.fields.is_empty() || self.count_by.is_some()
     }
 
+    fn dotted_names(&self) -> impl Iterator<Item = &str> {
+        self.count_by.iter().chain(&self.fields).map(String::as_str)
+    }
+
     /// Runs over the original parts, where each that is JSON has its document.
-    pub(super) fn run(&self, parts: &[Part]) -> Result<Answer, String> {
-        let room = Room(parts.iter().map(|part| part.text.len()).sum::<usize>() * ANSWER_GROWTH + ANSWER_BYTES);
+    pub(super) fn run(&self, parts: &[Part], budget: &TokenBudget) -> Result<Answer, String> {
+        let room = Room::for_result_of(parts.iter().map(|part| part.text.len()).sum());
         let path = self.select.as_deref().map(str::parse::<JsonPath>).transpose().map_err(records::unusable)?;
         let needle = self.search.as_deref().map(Needle::new).transpose()?;
+        let run = Run { query: self, path: path.as_ref(), needle: needle.as_ref(), budget };
         let Some(range) = self.lines else {
             return match &needle {
                 Some(needle) if !self.names_values() => search::in_result(parts, needle, room),
-                _ => self.over_json(&source::all(parts)?, path.as_ref(), needle.as_ref(), room),
+                _ => run.over_records(parts, &Sources::of(parts)),
             };
         };
         let text = range.text(parts, path.as_ref().filter(|_| !self.needs_records()))?;
         let excerpt = range.cut(&text)?;
         if self.names_values() && !text.is_selected {
-            return self.over_json(&[excerpt.records()?], path.as_ref(), needle.as_ref(), room);
+            let sources = Sources { all: vec![excerpt.records()?], texts: Vec::new() };
+            return Ok(run.over_records(&[], &sources)?.after(vec![excerpt.coverage()]));
         }
         needle.map_or_else(|| Ok(excerpt.verbatim()), |needle| excerpt.search(&needle, room))
     }
 
-    fn over_json(
-        &self,
-        sources: &[Source],
-        path: Option<&JsonPath>,
-        needle: Option<&Needle>,
-        room: Room,
-    ) -> Result<Answer, String> {
-        let mut answer = self.answer_from(sources, path, needle, room)?;
-        let others = sources.iter().map(|source| source.other_lines).sum();
-        if others > 0 {
-            let warning = format!("Read as strings, not being JSON: {}.", counted(others, "line"));
-            answer.remark = Some([warning].into_iter().chain(answer.remark).collect::<Vec<_>>().join(" "));
+    /// Whether the query has the name of a column in it.
+    fn mentions(&self, header: &Header) -> bool {
+        let mut texts = self.dotted_names().chain(self.select.as_deref()).chain(self.jq.as_deref());
+        texts.any(|text| header.names.iter().any(|name| has_word(text, name)))
+    }
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_letter = |character: char| character.is_alphanumeric() || character == '_';
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter))
+}
+
+/// A query whose arguments have been compiled.
+struct Run<'a> {
+    query: &'a Query,
+    path: Option<&'a JsonPath>,
+    needle: Option<&'a Needle>,
+    budget: &'a TokenBudget,
+}
+
+impl Run<'_> {
+    /// Runs over the records as the overview shows them. A query that finds nothing there may have been written for
+    /// the JSON as it came, with `fromjson` or by the position of a cell, so it is tried on that too.
+    fn over_records(&self, parts: &[Part], sources: &Sources) -> Result<Answer, String> {
+        if sources.all.is_empty() {
+            return Err(NO_RECORDS.into());
         }
-        Ok(answer)
+        let unpacked: Vec<_> = sources.all.iter().map(|source| self.unpacked(source)).collect();
+        let is_found = |answer: &Result<Answer, String>| answer.as_ref().is_ok_and(|answer| answer.is_found);
+        let mut answer = self.answer(&unpacked);
+        if !is_found(&answer) && unpacked.iter().zip(&sources.all).any(|(one, other)| !one.is_same(other)) {
+            answer = Some(self.answer(&sources.all)).filter(is_found).unwrap_or(answer);
+        }
+        Ok(answer?.after(coverage::gaps(parts, sources, &unpacked)))
     }
 
-    fn answer_from(
-        &self,
-        sources: &[Source],
-        path: Option<&JsonPath>,
-        needle: Option<&Needle>,
-        room: Room,
-    ) -> Result<Answer, String> {
-        let names: Vec<_> = self.count_by.iter().chain(&self.fields).map(String::as_str).collect();
-        if let Some(path) = path.filter(|_| names.is_empty()) {
-            return match needle {
+    /// The source with its string read and its rows named. Rows of JSON stay as they came unless a column is named.
+    fn unpacked(&self, source: &Source) -> Source {
+        let source = source.with_string_read().unwrap_or_else(|| source.clone());
+        let is_wanted = |header: &Header| {
+            header.syntax != Syntax::Json || self.query.mentions(header) || self.query.needs_records()
+        };
+        source
+            .header
+            .as_ref()
+            .filter(|header| is_wanted(header))
+            .and_then(|_| source.with_rows_named())
+            .unwrap_or(source)
+    }
+
+    fn answer(&self, sources: &[Source]) -> Result<Answer, String> {
+        let room = Room::for_result_of(sources.iter().map(Source::bytes).sum());
+        let names: Vec<_> = self.query.dotted_names().collect();
+        if let Some(path) = self.path.filter(|_| names.is_empty()) {
+            return match self.needle {
                 Some(needle) => search::in_matches(sources, path, needle, room),
                 None => records::matches(sources, path, room),
             };
         }
-        let records = Records::new(sources, path, &names, needle, room);
-        match &self.count_by {
+        let records = Records::new(sources, self.path, &names, self.needle, room);
+        match &self.query.count_by {
             Some(name) => count::count_by(&records, name),
             None => fields::keep(&records, &names),
         }

@@ -3,7 +3,10 @@
 use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 
-use crate::json::{Child, Kind, Node};
+use crate::{
+    json::{Child, Kind, Node},
+    view::fold::without_codes,
+};
 
 pub(super) struct Needle {
     pub(super) regex: Regex,
@@ -32,6 +35,10 @@ impl Needle {
             escape: Finder::new(if has_short_escape { "\\" } else { "\\u" }),
             is_syntax: text.contains("\":"),
         })
+    }
+
+    fn is_in_text(&self, text: &str) -> bool {
+        self.regex.is_match(&without_codes(text))
     }
 
     /// Keys come second, and only if no value matches: a word such as `error` is a key of every record.
@@ -71,7 +78,7 @@ impl Attempt<'_> {
                 key.is_some_and(|key| self.in_keys && self.is_in_a_value(key, may_match))
                     || self.is_in_a_value(value, may_match)
             }),
-            _ => may_match(node) && self.needle.regex.is_match(&node.as_str().unwrap_or(node.raw().into())),
+            _ => may_match(node) && self.needle.is_in_text(&node.as_str().unwrap_or(node.raw().into())),
         }
     }
 }

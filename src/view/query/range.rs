@@ -6,12 +6,15 @@ use memchr::memchr_iter;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Answer, Room, grep::Grep, needle::Needle, records, remark, source, source::Source};
+use super::{Answer, Room, grep::Grep, needle::Needle, records, remark};
 use crate::{
     JsonPath,
-    json::{Kind, Node},
     lazy_regex::regex,
-    view::{Outline, Part, Slot, counted, notice::printable},
+    view::{
+        Part, Slot, counted,
+        notice::printable,
+        source::{Source, Sources, main_string},
+    },
 };
 
 /// Lines count from 1. Without `first`, `last` is how many lines to take from the end.
@@ -116,16 +119,11 @@ impl LineRange {
     }
 }
 
-/// The string outside all arrays that is most of a document, as the output of a command is in `{"stdout": …}`.
-fn main_string(root: Node<'_>) -> Option<Node<'_>> {
-    let mut values = Outline::of(root).wrappers.into_iter().flat_map(Node::values).chain([root]);
-    values.find(|value| value.kind() == Kind::String && value.span().len() * 2 >= root.span().len())
-}
-
 fn selected(parts: &[Part], path: &JsonPath) -> Result<Subject<'static>, String> {
     const NOT_ONE: &str = "With `lines`, `select` must lead to one string, as $.items[3].body does. For a range of \
                            records, use `select` alone, as in $.items[10:20].";
-    let (sources, mut found) = (source::all(parts)?, None);
+    let sources = Sources::of(parts).all;
+    let mut found = None;
     records::select(&sources, path, |source, node| {
         let text = node.as_str().filter(|_| found.is_none()).ok_or(NOT_ONE)?.into_owned().into();
         let place = format!(" in {}", source.place(node));
@@ -138,14 +136,17 @@ fn selected(parts: &[Part], path: &JsonPath) -> Result<Subject<'static>, String>
 impl Excerpt<'_> {
     pub(super) fn verbatim(&self) -> Answer {
         let part = Part { is_file: self.of.is_file, ..Part::text(self.text, Slot::PLAIN) };
-        Answer { parts: vec![part], remark: Some(format!("Lines {}.{}", self.extent, self.of.advice)) }
+        Answer { parts: vec![part], remark: format!("Lines {}.{}", self.extent, self.of.advice), is_found: true }
     }
 
     pub(super) fn search(&self, needle: &Needle, room: Room) -> Result<Answer, String> {
         let mut grep = Grep::new(needle, room);
         grep.search(self.text, self.first, None, self.of.is_file)?;
-        let answer = grep.answer();
-        Ok(Answer { remark: answer.remark.map(|remark| format!("Searched lines {}. {remark}", self.extent)), ..answer })
+        Ok(grep.answer().after(vec![self.coverage()]))
+    }
+
+    pub(super) fn coverage(&self) -> String {
+        format!("Read only lines {}.", self.extent)
     }
 
     pub(super) fn records(&self) -> Result<Source, String> {

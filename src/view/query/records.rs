@@ -2,11 +2,11 @@
 
 use std::{cmp::Reverse, ops::ControlFlow};
 
-use super::{Answer, OVERLAP, Room, dotted, needle::Needle, remark, source::Source};
+use super::{Answer, OVERLAP, Room, dotted, needle::Needle, remark};
 use crate::{
     JsonPath, PathError,
     json::{Child, Kind, Node},
-    view::{Draft, Outline, counted},
+    view::{Draft, Outline, counted, source::Source},
 };
 
 /// This many records tell which keys a list has.
@@ -53,14 +53,18 @@ pub(super) fn select_records<'a>(
 /// The answer to `select` alone.
 pub(super) fn matches(sources: &[Source], path: &JsonPath, room: Room) -> Result<Answer, String> {
     let mut list = Draft::from("[".to_owned());
+    let mut count = 0;
     select(sources, path, |source, node| {
+        count += 1;
         list.separate();
         list.copy(node, &source.marks);
         room.check(list.text.len())
     })?;
     list.text.push(']');
-    let remark = (list.text == "[]").then(|| remark::no_match(sources, path));
-    Ok(Answer::json(list, remark))
+    Ok(match count {
+        0 => Answer::empty("[]", remark::no_match(sources, path)),
+        _ => Answer::json(list, format!("`select` matched {}.", counted(count, "value"))),
+    })
 }
 
 /// A collection of records, or one record.
@@ -115,7 +119,7 @@ pub(super) struct Records<'a> {
 /// What a pass over the records saw.
 pub(super) struct Pass<'a> {
     pub(super) visited: usize,
-    /// Such as `12 of 400 records of $.items`.
+    /// Such as `12 of 400 records at $.items`.
     pub(super) extent: String,
     /// The first records, whether or not `search` ruled them out.
     pub(super) sample: Vec<Node<'a>>,
@@ -159,7 +163,9 @@ impl<'a> Records<'a> {
         &self,
         mut visit: impl FnMut(&'a Source, Child<'a>) -> Result<(), String>,
     ) -> Result<Pass<'a>, String> {
-        let (mut all, mut visited, mut sample) = (0, 0, Vec::new());
+        let mut all = 0;
+        let mut visited = 0;
+        let mut sample = Vec::new();
         for needle in self.needle.map_or(vec![None], |needle| needle.attempts().map(Some).to_vec()) {
             all = 0;
             self.visit_all(|source, record| {
@@ -177,10 +183,12 @@ impl<'a> Records<'a> {
         }
         let share = if self.needle.is_some() { format!("{visited} of ") } else { String::new() };
         let place = match self.holders[..] {
-            [only] if only.node.start() != only.source.root().start() => {
+            [] => " that `select` matched".to_owned(),
+            [only] if only.node.start() != only.source.root().start() || self.sources.len() > 1 => {
                 format!(" at {}", only.source.place(only.node))
             }
-            _ => String::new(),
+            [_] => String::new(),
+            _ => format!(" in {} of {} documents", self.holders.len(), self.sources.len()),
         };
         Ok(Pass { visited, extent: format!("{share}{}{place}", counted(all, "record")), sample })
     }

@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use super::{
     dotted,
     records::{Pass, SAMPLE},
-    source::Source,
 };
 use crate::{
     JsonPath,
-    json::{Kind, Node, quoted},
+    json::{Kind, Node, Nodes},
+    lazy_regex::regex,
     nearest::nearest,
-    view::{Outline, counted, notice::printable, quote},
+    view::{Outline, counted, notice::literal, quote, source::Source, summary::Summary},
 };
 
 const KEY_CHARS: usize = 32;
@@ -19,7 +19,9 @@ const NAME_CHARS: usize = 48;
 const LISTED_BYTES: usize = 110;
 /// Keys beyond this many are not suggested.
 const KNOWN_KEYS: usize = 200;
-const SAMPLED_VALUES: usize = 4;
+/// This many values are compared with one that matched nothing.
+const COMPARED_VALUES: usize = 20_000;
+const VALUE_CHARS: usize = 60;
 
 /// Such as `id, title and more`, starting with the key that is most like `wanted`.
 fn keys<'a>(objects: impl Iterator<Item = Node<'a>>, wanted: Option<&str>) -> Option<String> {
@@ -45,22 +47,27 @@ fn listed(all: Vec<String>) -> Option<String> {
     Some(all.get(..count)?.join(", ") + if count < all.len() { " and more" } else { "" })
 }
 
-/// The first few values of `name` in the children of `node`. Strings keep their quotes, since a filter minds the type.
-fn values(node: Node<'_>, name: &str) -> Option<String> {
-    let mut values = Vec::new();
-    for child in node.values().take(SAMPLE) {
-        dotted::visit(child, name, &mut |value| {
-            if values.len() < SAMPLED_VALUES {
-                let shown = match (value.as_str(), value.brackets()) {
-                    (Some(text), _) => quoted(&printable(&text, KEY_CHARS)),
-                    (_, Some((open, close))) => format!("{open}…{close}"),
-                    _ => printable(value.raw(), KEY_CHARS),
-                };
-                values.extend((!values.contains(&shown)).then_some(shown));
-            }
-        });
+/// What a filter could have matched: all the values if they are few, or else their range and the one that is most like
+/// `wanted`. Strings keep their quotes, since a filter minds the type.
+fn values(values: &Nodes<'_>, wanted: Option<&str>) -> Option<String> {
+    let summary = Summary::of(values.iter());
+    if summary.scalars() == 0 {
+        let others = [(summary.objects, "objects"), (summary.arrays, "arrays"), (summary.nulls, "null")];
+        return others.into_iter().find(|(count, _)| *count > 0).map(|(_, kind)| format!("holds {kind}"));
     }
-    listed(values)
+    if let Some(list) = summary.listed().filter(|list| list.len() <= LISTED_BYTES) {
+        return Some(format!("is {list}"));
+    }
+    let texts: Vec<_> = values.iter().take(COMPARED_VALUES).filter_map(Node::as_str).collect();
+    let near = wanted.filter(|_| !summary.are_dates()).and_then(|wanted| {
+        let lower = wanted.to_lowercase();
+        let holding = texts.iter().filter(|text| text.to_lowercase().contains(&lower)).min_by_key(|text| text.len());
+        holding.map(|text| &**text).or_else(|| nearest(wanted, texts.iter().map(|text| &**text)))
+    });
+    Some(match near {
+        Some(near) => format!("comes nearest with {}", literal(near, VALUE_CHARS)),
+        None => format!("is {}", summary.in_brief()),
+    })
 }
 
 fn describe(source: &Source, node: Node<'_>, wanted: Option<&str>) -> String {
@@ -87,8 +94,15 @@ pub(super) fn no_match(sources: &[Source], path: &JsonPath) -> String {
     let found = largest(sources).map(|source| {
         let end = path.dead_end(source.root());
         let name = end.names.join(".");
-        match (end.is_filter && !name.is_empty()).then(|| values(end.node, &name)).flatten() {
-            Some(values) => format!(" In {}, {} has values such as {values}.", source.place(end.node), dotted(&name)),
+        let mut tested = Nodes::default();
+        for child in end.node.values().filter(|_| end.is_filter) {
+            dotted::visit(child, &name, &mut |value| tested.push(value));
+        }
+        let text = path.to_string();
+        let wanted = regex!(r#"[=,] *(?:'([^']+)'|"([^"]+)")"#).captures(&text).map(|found| found.extract::<1>().1[0]);
+        let subject = if name.is_empty() { "@".to_owned() } else { dotted(&name) };
+        match values(&tested, wanted) {
+            Some(values) => format!(" In {}, {subject} {values}.", source.place(end.node)),
             None if end.is_filter && end.names.last() == Some(&"length") => {
                 " For a length, write length(@.name).".into()
             }

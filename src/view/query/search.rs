@@ -10,12 +10,15 @@ use super::{
     needle::{Attempt, Needle},
     records::select_records,
     remark,
-    source::{self, Source},
 };
 use crate::{
     JsonPath,
     json::{Child, Kind, Node, quoted},
-    view::{Draft, Outline, Part, Slot, counted, outline::WRAPPER_MEMBERS},
+    view::{
+        Draft, Outline, Part, Slot, counted,
+        outline::WRAPPER_MEMBERS,
+        source::{Source, Sources},
+    },
 };
 
 /// A value up to this size is shown whole. A larger one is looked into, unless it is one of many records.
@@ -24,7 +27,12 @@ const LONG_STRING: usize = 2_000;
 
 pub(super) fn in_result(parts: &[Part], needle: &Needle, room: Room) -> Result<Answer, String> {
     // A model edits a file by its lines, whatever its syntax.
-    let (sources, texts) = source::divide(parts, |part| !part.is_file);
+    let Sources { all, texts } = Sources::by(parts, |part| (!part.is_file).then(|| Source::strictly(part))?);
+    let unpacked = |source: Source| {
+        let source = source.with_string_read().unwrap_or(source);
+        source.with_rows_named().unwrap_or(source)
+    };
+    let sources: Vec<_> = all.into_iter().map(unpacked).collect();
     let mut found = Found::new(needle, room);
     found.search(|found, attempt| {
         sources.iter().try_for_each(|source| {
@@ -41,7 +49,8 @@ pub(super) fn in_result(parts: &[Part], needle: &Needle, room: Room) -> Result<A
 }
 
 pub(super) fn in_matches(sources: &[Source], path: &JsonPath, needle: &Needle, room: Room) -> Result<Answer, String> {
-    let (mut found, mut has_match) = (Found::new(needle, room), false);
+    let mut found = Found::new(needle, room);
+    let mut has_match = false;
     found.search(|found, attempt| {
         select_records(sources, path, room, |source, value, is_list| {
             has_match = true;
@@ -92,7 +101,9 @@ impl<'n> Found<'n> {
     }
 
     fn answer(mut self, sources: &[Source]) -> Answer {
-        let (mut parts, mut remarks) = (Vec::new(), Vec::new());
+        let mut parts = Vec::new();
+        let mut remarks = Vec::new();
+        let is_found = self.record_count + self.place_count > 0 || !self.grep.is_empty();
         if let Some(first) = self.first {
             self.records.text.push(']');
             parts.push(Part::json(self.records, Slot::PLAIN));
@@ -114,9 +125,9 @@ impl<'n> Found<'n> {
         if parts.is_empty() || !self.grep.is_empty() {
             let lines = self.grep.answer();
             parts.extend(lines.parts);
-            remarks.extend(lines.remark);
+            remarks.push(lines.remark);
         }
-        Answer { parts, remark: Some(remarks.join(" ")) }
+        Answer { parts, remark: remarks.join(" "), is_found }
     }
 }
 
@@ -132,7 +143,8 @@ struct Search<'s, 'n> {
 impl Search<'_, '_> {
     /// An entry that `is_item` belongs to a collection, and makes sense only as a whole.
     fn look(&mut self, entry: Child<'_>, is_item: bool) -> Result<(), String> {
-        let (node, attempt) = (entry.value, self.attempt);
+        let node = entry.value;
+        let attempt = self.attempt;
         let bytes = node.span().len();
         if self.list == Some(node.start()) {
             return self.records(node);

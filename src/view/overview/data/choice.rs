@@ -1,0 +1,282 @@
+//! Puts all that could be said about the fields in one order: the most worth for its tokens first.
+//!
+//! ```text
+//! queue the root
+//! while the estimated cost is under the allowance:
+//!     take the best statement from the queue, and note the cost so far as its price
+//!     if it names a field: open the field, and queue its values and the names of the fields inside it
+//! ```
+//!
+//! An overview for a given allowance is then every statement whose price is within it.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use super::{
+    field::{FieldId, Fields, InArrays, InObjects, SHOWN_KEYS},
+    values::{self, Wordings},
+    worth::{Content, Purpose, Worth},
+};
+use crate::view::source::Source;
+
+/// What saying a field's values is worth, against saying its name.
+const LIST_GAIN: f64 = 3.2;
+const BRIEF_GAIN: f64 = 1.5;
+const SINGLE_VALUE_GAIN: f64 = 2.0;
+const CONSTANT_GAIN: f64 = 0.7;
+/// The members beside the main collection are few, and say how to read it.
+const TOP_LEVEL: f64 = 8.0;
+/// Among siblings in the order of their worth, the worth has halved by this rank.
+const HALVING_RANK: f64 = 28.0;
+/// How many keys of a map are shown in turn, and what each step is worth.
+const KEY_STEPS: [(usize, f64); 4] = [(2, 3.0), (6, 2.0), (16, 1.8), (SHOWN_KEYS, 1.6)];
+/// An object with at least this many keys is described by an earlier one that has them all and few others.
+const FEWEST_LIKE_KEYS: usize = 6;
+const LIKE_SHARE: f64 = 0.7;
+/// What is left of the worth of a field in such an object, where only its values are news.
+const IN_A_LIKE_OBJECT: f64 = 0.4;
+/// Our own wording and the data in it run at about this many bytes a token.
+const BYTES_A_TOKEN: f64 = 3.0;
+/// A name's own length hardly matters to how much it is needed, so all names are ranked as if they took this many tokens.
+const NAME_TOKENS: f64 = 3.0;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Statement {
+    Name,
+    /// A range, an example or the one value.
+    Brief,
+    /// All values with their counts.
+    List,
+    /// So many keys of a map.
+    Keys(usize),
+}
+
+/// What has been chosen about one field.
+pub(super) struct Chosen {
+    pub(super) worth: Worth,
+    /// The worth of an ordinary field inside this one.
+    inner_worth: f64,
+    own_worth: f64,
+    source: usize,
+    /// Each statement that was taken, with its price.
+    prices: Vec<(Statement, f64)>,
+    pub(super) wordings: Wordings,
+    /// An earlier field whose objects have the same keys.
+    pub(super) like: Option<FieldId>,
+}
+
+impl Chosen {
+    fn within(&self, allowance: f64) -> impl Iterator<Item = Statement> {
+        self.prices.iter().filter(move |(_, price)| *price <= allowance).map(|(statement, _)| *statement)
+    }
+
+    pub(super) fn is_named(&self, allowance: f64) -> bool {
+        self.within(allowance).next().is_some()
+    }
+
+    /// The fullest wording of the values that the allowance pays for.
+    pub(super) fn values(&self, allowance: f64) -> Option<&str> {
+        let has = |wanted| self.within(allowance).any(|statement| statement == wanted);
+        let list = self.wordings.list.as_deref().filter(|_| has(Statement::List));
+        list.or(self.wordings.brief.as_deref().filter(|_| has(Statement::Brief)))
+    }
+
+    pub(super) fn keys(&self, allowance: f64) -> usize {
+        self.within(allowance)
+            .filter_map(|it| if let Statement::Keys(count) = it { Some(count) } else { None })
+            .max()
+            .unwrap_or(0)
+    }
+}
+
+pub(super) struct Choice<'a> {
+    sources: &'a [Source],
+    pub(super) fields: Fields<'a>,
+    /// One for each field.
+    pub(super) chosen: Vec<Chosen>,
+    pub(super) roots: Vec<FieldId>,
+    /// The rank is the bits of a positive float, which sort as the float does. Ties go to the earlier field.
+    queue: BinaryHeap<(u64, Reverse<FieldId>, Statement)>,
+    /// The fields with many members that are described in full.
+    described: Vec<FieldId>,
+    spent: f64,
+}
+
+impl<'a> Choice<'a> {
+    pub(super) fn new(sources: &'a [Source]) -> Self {
+        let mut choice = Self {
+            sources,
+            fields: Fields::new(),
+            chosen: Vec::new(),
+            roots: Vec::new(),
+            queue: BinaryHeap::new(),
+            described: Vec::new(),
+            spent: 0.0,
+        };
+        let all_bytes = sources.iter().map(Source::bytes).sum();
+        for (position, source) in sources.iter().enumerate() {
+            let root = choice.fields.add_root(source.root());
+            choice.add(root, position, all_bytes, 1.0);
+            choice.roots.push(root);
+            choice.take(root, Statement::Name);
+        }
+        choice
+    }
+
+    /// Takes statements until they cost more than `allowance` tokens, by estimate.
+    pub(super) fn extend_to(&mut self, allowance: f64) {
+        while self.spent <= allowance
+            && let Some((_, Reverse(id), statement)) = self.queue.pop()
+        {
+            self.take(id, statement);
+        }
+    }
+
+    fn add(&mut self, id: FieldId, source: usize, parent_bytes: usize, outer_worth: f64) {
+        let worth = Worth::of(&self.fields[id], parent_bytes);
+        self.chosen.push(Chosen {
+            worth,
+            inner_worth: outer_worth * worth.inner,
+            own_worth: outer_worth * worth.own,
+            source,
+            prices: Vec::new(),
+            wordings: Wordings::default(),
+            like: None,
+        });
+    }
+
+    fn offer(&mut self, id: FieldId, statement: Statement, worth: f64) {
+        let tokens = if statement == Statement::Name { NAME_TOKENS } else { self.tokens(id, statement) };
+        self.queue.push(((worth / tokens.max(NAME_TOKENS)).to_bits(), Reverse(id), statement));
+    }
+
+    /// About what a statement adds to those that were taken.
+    fn tokens(&self, id: FieldId, statement: Statement) -> f64 {
+        let chosen = &self.chosen[id];
+        let field = &self.fields[id];
+        let length = |wording: &Option<String>| wording.as_ref().map_or(0, String::len);
+        let bytes = match (statement, &field.in_objects) {
+            (Statement::Name, _) => field.key().map_or(0, |key| key.len() / 2 + ", ".len() * 2),
+            (Statement::Brief, _) => length(&chosen.wordings.brief),
+            (Statement::List, _) => length(&chosen.wordings.list),
+            (Statement::Keys(count), InObjects::Map { keys, .. }) => {
+                keys.iter().take(count).skip(chosen.keys(f64::MAX)).map(|key| key.span().len()).sum()
+            }
+            (Statement::Keys(_), InObjects::Members(_)) => 0,
+        };
+        bytes as f64 / BYTES_A_TOKEN
+    }
+
+    fn take(&mut self, id: FieldId, statement: Statement) {
+        let is_said = statement == Statement::Brief && self.chosen[id].values(f64::MAX).is_some();
+        if is_said {
+            return;
+        }
+        self.spent += self.tokens(id, statement);
+        self.chosen[id].prices.push((statement, self.spent));
+        match statement {
+            Statement::Name => self.open(id),
+            Statement::Keys(shown) => self.offer_more_keys(id, shown),
+            Statement::Brief | Statement::List => {}
+        }
+    }
+
+    fn open(&mut self, id: FieldId) {
+        let source = self.chosen[id].source;
+        let first_new = self.fields.len();
+        self.fields.open(id, self.sources[source].header.as_ref());
+        let new = first_new..self.fields.len();
+        self.chosen[id].like = self.earlier_alike(id);
+        let is_alike = self.chosen[id].like.is_some();
+        let inner_worth = self.chosen[id].inner_worth * if is_alike { IN_A_LIKE_OBJECT } else { 1.0 };
+        let bytes = match self.fields[id].tree {
+            Some(_) => self.fields[id].values.iter().map(|record| record.span().len()).sum(),
+            None => self.chosen[id].worth.bytes,
+        };
+        new.clone().for_each(|child| self.add(child, source, bytes, inner_worth));
+
+        self.offer_values(id);
+        self.offer_members(id);
+        self.offer_more_keys(id, 0);
+        // Elements and positions have no name to pay for.
+        let members = self.fields[id].members();
+        for child in new.filter(|child| !members.contains(child)) {
+            self.chosen[child].inner_worth = inner_worth;
+            self.chosen[child].own_worth = self.chosen[id].own_worth.min(1.0) * self.chosen[child].worth.own;
+            self.take(child, Statement::Name);
+        }
+    }
+
+    fn offer_members(&mut self, id: FieldId) {
+        let field = &self.fields[id];
+        let is_most = |id: FieldId| self.chosen[id].worth.bytes * 2 >= self.sources[self.chosen[id].source].bytes();
+        let is_top_level = field.parent.is_none() || field.is_single && is_most(id) && field.members().any(is_most);
+        let mut members: Vec<_> = field.members().collect();
+        members.sort_by(|a, b| self.chosen[*b].own_worth.total_cmp(&self.chosen[*a].own_worth));
+        for (rank, member) in members.into_iter().enumerate() {
+            let chosen = &mut self.chosen[member];
+            chosen.own_worth /= 1.0 + rank as f64 / HALVING_RANK;
+            chosen.own_worth *= if is_top_level { TOP_LEVEL } else { 1.0 };
+            // A container is the only way to the fields inside it.
+            let for_inner = if chosen.worth.bytes > 0 { chosen.inner_worth } else { 0.0 };
+            let worth = chosen.own_worth.max(for_inner);
+            self.offer(member, Statement::Name, worth);
+        }
+    }
+
+    fn offer_values(&mut self, id: FieldId) {
+        let field = &self.fields[id];
+        let Chosen { worth, own_worth, .. } = self.chosen[id];
+        let wordings = values::wordings(field);
+        let brief_gain = match worth.content {
+            _ if field.is_single => SINGLE_VALUE_GAIN,
+            Content::Constant | Content::Empty => CONSTANT_GAIN,
+            _ if worth.purpose == Purpose::Id => BRIEF_GAIN / 2.0,
+            _ => BRIEF_GAIN,
+        };
+        // A long list tells more than a short one, though not in proportion.
+        let list_gain = LIST_GAIN * (field.summary.counts.as_ref().map_or(0, Vec::len) as f64 / 2.0).sqrt();
+        let offers = [
+            (Statement::Brief, wordings.brief.is_some(), brief_gain),
+            (Statement::List, wordings.list.is_some(), list_gain),
+        ];
+        self.chosen[id].wordings = wordings;
+        for (statement, _, gain) in offers.into_iter().filter(|(_, is_worded, _)| *is_worded) {
+            self.offer(id, statement, own_worth * gain);
+        }
+    }
+
+    fn offer_more_keys(&mut self, id: FieldId, shown: usize) {
+        let InObjects::Map { keys, .. } = &self.fields[id].in_objects else { return };
+        if let Some((count, gain)) = KEY_STEPS.into_iter().find(|(count, _)| *count > shown && shown < keys.len()) {
+            let worth = self.chosen[id].inner_worth * gain * (count as f64).sqrt();
+            self.offer(id, Statement::Keys(count), worth);
+        }
+    }
+
+    /// An earlier field that has all of this one's keys. Without one, this field may become that for later ones.
+    fn earlier_alike(&mut self, id: FieldId) -> Option<FieldId> {
+        let members = self.fields[id].members();
+        let is_row = matches!(self.fields[id].in_arrays, InArrays::Positions(_));
+        if members.len() < FEWEST_LIKE_KEYS || is_row {
+            return None;
+        }
+        let has_the_keys = |other: &FieldId| {
+            let others = self.fields[*other].members();
+            let is_shared =
+                |member: FieldId| others.clone().any(|it| self.fields[it].label == self.fields[member].label);
+            self.chosen[*other].source == self.chosen[id].source
+                && members.len() <= others.len()
+                && members.len() as f64 >= LIKE_SHARE * others.len() as f64
+                && members.clone().all(is_shared)
+        };
+        // The records of a top-level collection are always described themselves.
+        let is_top =
+            self.fields[id].key().is_none() && self.fields[id].parent.is_some_and(|it| self.fields[it].is_single);
+        let is_large = self.chosen[id].worth.bytes * 4 >= self.sources[self.chosen[id].source].bytes();
+        let earlier = self.described.iter().copied().find(has_the_keys).filter(|_| !(is_top && is_large));
+        if earlier.is_none() {
+            self.described.push(id);
+        }
+        earlier
+    }
+}

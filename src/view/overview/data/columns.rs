@@ -1,0 +1,112 @@
+//! Gathers the values that many objects have under each key, or many rows at each position.
+
+use std::{borrow::Cow, collections::HashMap};
+
+use crate::json::{Kind, Node, Nodes};
+
+/// With more keys than this, they are data and not fields, whatever they hold.
+const MOST_FIELDS: usize = 400;
+/// With this many keys, they may be data.
+const MANY_KEYS: usize = 24;
+/// Keys that are data are each in at most this share of the objects, on average.
+const SPARSE: f64 = 0.125;
+/// A column starts with room for at most this many values.
+const RESERVED_VALUES: usize = 1_024;
+
+/// The values of one field.
+#[derive(Clone)]
+pub(super) enum Values<'a> {
+    These(Nodes<'a>),
+    /// The children of these containers. They are not copied out, as there may be one for every two bytes.
+    ChildrenOf(Nodes<'a>),
+}
+
+impl<'a> Values<'a> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = Node<'a>> + Clone {
+        let (nodes, are_holders) = match self {
+            Self::These(nodes) => (nodes, false),
+            Self::ChildrenOf(holders) => (holders, true),
+        };
+        let these = nodes.iter().take_while(move |_| !are_holders);
+        these.chain(nodes.iter().take_while(move |_| are_holders).flat_map(Node::values))
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::These(nodes) => nodes.len(),
+            Self::ChildrenOf(holders) => holders.iter().map(Node::len).sum(),
+        }
+    }
+
+    pub(super) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.iter().filter(move |value| value.kind() == kind)
+    }
+}
+
+pub(super) struct Column<'a> {
+    pub(super) key: Cow<'a, str>,
+    pub(super) values: Nodes<'a>,
+    spelling: &'a str,
+    /// Objects mostly repeat one order of keys, so this guess saves a look-up.
+    followed_by: usize,
+    last_object: usize,
+}
+
+/// A column for each key of the `count` objects, in the order of first appearance. `None` if the keys are data, such
+/// as ids or file names.
+pub(super) fn by_key<'a>(objects: impl Iterator<Item = Node<'a>>, count: usize) -> Option<Vec<Column<'a>>> {
+    let mut columns: Vec<Column> = Vec::new();
+    let mut positions: HashMap<Cow<str>, usize, foldhash::fast::RandomState> = HashMap::default();
+    for (number, object) in objects.enumerate() {
+        let mut previous: Option<usize> = None;
+        for (key, value) in object.members() {
+            let mut position = previous.map_or(0, |previous| columns[previous].followed_by);
+            if !columns.get(position).is_some_and(|guess| key.is_literal(guess.spelling)) {
+                let name = key.as_str()?;
+                position = *positions.entry(name.clone()).or_insert(columns.len());
+                if position == MOST_FIELDS {
+                    return None;
+                }
+                if position == columns.len() {
+                    let values = Nodes::with_capacity(if number == 0 { count.min(RESERVED_VALUES) } else { 0 });
+                    let spelling = key.raw();
+                    columns.push(Column { key: name, values, spelling, followed_by: 0, last_object: usize::MAX });
+                }
+                previous.into_iter().for_each(|previous| columns[previous].followed_by = position);
+            }
+            let column = &mut columns[position];
+            // Of duplicate keys the last counts, as it does in jq.
+            if std::mem::replace(&mut column.last_object, number) == number {
+                column.values.pop();
+            }
+            column.values.push(value);
+            previous = Some(position);
+        }
+    }
+    (!are_keys_data(&columns, count)).then_some(columns)
+}
+
+/// Keys are data if they all hold one kind of value, and are ids, or are many and seldom shared, or are many and hold
+/// containers.
+fn are_keys_data(columns: &[Column<'_>], objects: usize) -> bool {
+    let mut kinds = columns.iter().filter_map(|column| column.values.first()).map(Node::kind);
+    let Some(kind) = kinds.next().filter(|first| kinds.all(|kind| kind == *first)) else { return false };
+    let holds_containers = matches!(kind, Kind::Object | Kind::Array);
+    let is_id =
+        |column: &Column| column.key.bytes().filter(u8::is_ascii_digit).count() >= 2 && !column.key.contains('_');
+    if columns.len() < MANY_KEYS {
+        return holds_containers && columns.len() > 2 && columns.iter().all(is_id);
+    }
+    let members: usize = columns.iter().map(|column| column.values.len()).sum();
+    let is_sparse = (members as f64) < SPARSE * (columns.len() * objects) as f64;
+    is_sparse || holds_containers && objects == 1 || columns.iter().all(is_id)
+}
+
+/// A column for each of the first `width` positions in the rows.
+pub(super) fn by_position<'a>(rows: impl Iterator<Item = Node<'a>>, width: usize) -> Vec<Nodes<'a>> {
+    let mut columns = vec![Nodes::default(); width];
+    for row in rows {
+        columns.iter_mut().zip(row.values()).for_each(|(column, cell)| column.push(cell));
+    }
+    columns
+}

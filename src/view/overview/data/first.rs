@@ -1,0 +1,75 @@
+//! The first records of the main collection, by their id, name and state.
+
+use super::{
+    choice::Choice,
+    field::{FieldId, Label},
+    worth::{Content, Purpose},
+};
+use crate::{
+    json::{Kind, Node},
+    view::summary::spelled,
+};
+
+const RECORDS: usize = 3;
+/// The fields are at most this many objects deep in a record.
+const DEPTH: usize = 2;
+const NAME_CHARS: usize = 44;
+/// A longer id, such as a hash, costs more than it tells.
+const ID_BYTES: usize = 24;
+
+impl<'a> Choice<'a> {
+    /// Such as `First (number, title): 640 "Crash when cold"; 639 "Add a valve"`.
+    pub(super) fn first_records(&self, collection: FieldId) -> Option<String> {
+        let records = self.fields[collection].items().filter(|id| self.fields[*id].label == Label::Elements)?;
+        let first: Vec<_> = self.fields[records].values.iter().take(RECORDS).collect();
+        let candidates = self.scalar_fields(records, *first.first()?);
+        let is_short = |id: FieldId| self.value(records, id, first[0]).is_some_and(|it| it.span().len() <= ID_BYTES);
+        let with_purpose = |purpose| {
+            let fitting = candidates.iter().copied().filter(|id| self.chosen[*id].worth.purpose == purpose);
+            // Of several ids, the shortest is the one that people use.
+            let length = |id: &FieldId| self.value(records, *id, first[0]).map_or(0, |value| value.span().len());
+            if purpose == Purpose::Id {
+                fitting.filter(|id| is_short(*id)).min_by_key(length)
+            } else {
+                { fitting }.next()
+            }
+        };
+        let mut shown: Vec<_> =
+            [Purpose::Id, Purpose::Name, Purpose::State].into_iter().filter_map(with_purpose).collect();
+        if shown.len() < 2 {
+            let other = candidates.iter().copied().find(|id| !shown.contains(id) && is_short(*id));
+            shown.extend(other);
+            shown.sort_unstable();
+        }
+        let names: Vec<_> = shown.iter().map(|id| self.fields.path(Some(records), *id)[1..].to_owned()).collect();
+        let row = |record: &Node<'a>| {
+            let cell =
+                |id: &FieldId| self.value(records, *id, *record).map_or("null".into(), |it| spelled(it, NAME_CHARS));
+            shown.iter().map(cell).collect::<Vec<_>>().join(" ")
+        };
+        let rows: Vec<_> = first.iter().map(row).collect();
+        (!shown.is_empty()).then(|| format!("First ({}): {}\n", names.join(", "), rows.join("; ")))
+    }
+
+    /// The fields that vary and have a string or a number in `record`, the outer ones first.
+    fn scalar_fields(&self, records: FieldId, record: Node<'a>) -> Vec<FieldId> {
+        let inward = |level: &Vec<FieldId>| Some(level.iter().flat_map(|id| self.fields[*id].members()).collect());
+        let levels = std::iter::successors(Some(vec![records]), inward).skip(1).take(DEPTH);
+        let is_scalar = |value: Node| matches!(value.kind(), Kind::String | Kind::Number) && !value.is_blank();
+        let varies = |id: &FieldId| self.chosen[*id].worth.content == Content::Varied;
+        levels.flatten().filter(varies).filter(|id| self.value(records, *id, record).is_some_and(is_scalar)).collect()
+    }
+
+    /// The value that `record` has in a field.
+    fn value(&self, records: FieldId, id: FieldId, record: Node<'a>) -> Option<Node<'a>> {
+        if id == records {
+            return Some(record);
+        }
+        let parent = self.fields[id].parent?;
+        let holder = self.value(records, parent, record)?;
+        match holder.kind() {
+            Kind::Array if parent == records => holder.values().nth(id - self.fields[parent].members().start),
+            _ => holder.get(self.fields[id].key()?),
+        }
+    }
+}

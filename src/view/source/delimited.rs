@@ -1,0 +1,139 @@
+//! CSV and TSV, as spreadsheets and databases save them.
+
+use csv::{Reader, ReaderBuilder, StringRecord};
+use regex::regex;
+
+use super::{Header, Source, Syntax};
+
+const SEPARATORS: [u8; 4] = *b"\t,;|";
+/// The start of a text decides whether it is a table.
+const SAMPLED_BYTES: usize = 32 << 10;
+const SAMPLED_ROWS: usize = 50;
+/// At least this share of the sampled rows must be as long as the header.
+const REGULAR_ROWS: f64 = 0.9;
+/// A cell with more words than this is a sentence, unless other cells of the header are shorter.
+const WORDS_IN_A_NAME: usize = 4;
+
+impl Source {
+    /// An array with an array for each row, and the first row as its header.
+    pub(super) fn delimited(text: &str) -> Option<Self> {
+        // Excel may say which separator it used.
+        let text = text.trim_start_matches('\u{feff}').trim_start_matches(['\r', '\n']);
+        let text = &text[regex!(r"^(?i:sep)=.\r?\n").find(text).map_or(0, |line| line.end())..];
+        let tables = SEPARATORS.into_iter().filter_map(|separator| Some((separator, header(text, separator)?)));
+        let (separator, names) = tables.max_by_key(|(_, names)| names.len())?;
+
+        let are_numbers = columns_of_numbers(text, separator)?;
+        let mut json = Vec::with_capacity(text.len() + text.len() / 2);
+        json.push(b'[');
+        for_each_row(text, separator, |row| push_row(row, &are_numbers, &mut json))?;
+        json.pop_if(|last| *last == b',');
+        json.push(b']');
+
+        let syntax = Syntax::Delimited(if separator == b'\t' { "TSV" } else { "CSV" });
+        let source = Self::of_draft(String::from_utf8(json).ok()?.into(), syntax)?;
+        let names = (0..are_numbers.len().max(names.len())).map(|column| names.get(column).unwrap_or_default());
+        Some(Self { header: Some(Header::new(source.root(), syntax, names)), ..source })
+    }
+}
+
+fn reader(text: &str, separator: u8) -> Reader<&[u8]> {
+    // TSV often has no quoting, and then a cell that starts with a quote would swallow the rows after it.
+    let is_unclosed = |line: &str| line.split('\t').any(|cell| cell.starts_with('"') && !cell.ends_with('"'));
+    let is_closed_later = |line: &str| line.split('\t').next().is_some_and(|cell| cell.matches('"').count() % 2 == 1);
+    let has_quoting = separator != b'\t' || !text.lines().any(is_unclosed) || text.lines().any(is_closed_later);
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(separator).quoting(has_quoting).has_headers(false).flexible(true).from_reader(text.as_bytes())
+}
+
+fn is_blank(row: &StringRecord) -> bool {
+    row.as_slice().trim().is_empty()
+}
+
+/// The first row, if it names the columns of the rows after it.
+fn header(text: &str, separator: u8) -> Option<StringRecord> {
+    let sample = &text[..text.floor_char_boundary(SAMPLED_BYTES)];
+    if !sample.lines().next()?.contains(char::from(separator)) || sample.starts_with(['{', '[', '<', '|', '#']) {
+        return None;
+    }
+    let rows = reader(sample, separator).into_records().map_while(Result::ok).filter(|row| !is_blank(row));
+    let mut rows: Vec<_> = rows.take(SAMPLED_ROWS).collect();
+    if sample.len() < text.len() && rows.len() > 2 {
+        // The sample may end inside the last row.
+        rows.pop();
+    }
+    let (header, rows) = rows.split_first()?;
+    let regular = rows.iter().filter(|row| row.len() == header.len()).count();
+    let is_table = !rows.is_empty()
+        && regular as f64 >= REGULAR_ROWS * rows.len() as f64
+        && names_columns(header)
+        && !rows.iter().any(|row| is_like(row, header));
+    is_table.then(|| header.clone())
+}
+
+fn names_columns(row: &StringRecord) -> bool {
+    let is_name = |cell: &&str| {
+        cell.starts_with(|first: char| first.is_alphabetic() || "_%#".contains(first))
+            && cell.split(' ').nth(WORDS_IN_A_NAME).is_none()
+            && !cell.contains(['=', '{', '"'])
+    };
+    // Years may name columns too, but a row that starts with a number is data.
+    let is_year = |cell: &&str| cell.starts_with(|first: char| first.is_ascii_digit());
+    let mut cells = row.iter().map(str::trim).filter(|cell| !cell.is_empty());
+    let Some(first) = cells.next() else { return false };
+    let others: Vec<_> = cells.collect();
+    let named = others.iter().filter(|cell| is_name(cell) || is_year(cell)).count();
+    is_name(&first) && named > 0 && (named + 1) * 2 > others.len()
+}
+
+/// Whether the rows differ only in their numbers, as the lines of a log do.
+fn is_like(row: &StringRecord, header: &StringRecord) -> bool {
+    fn words(row: &StringRecord) -> impl Iterator<Item = u8> {
+        row.get(0).unwrap_or_default().bytes().filter(|byte| !byte.is_ascii_digit())
+    }
+    row.get(0) != header.get(0) && words(header).count() < header[0].len() && words(row).eq(words(header))
+}
+
+/// Visits the rows after the header.
+fn for_each_row(text: &str, separator: u8, mut visit: impl FnMut(&StringRecord)) -> Option<()> {
+    let mut reader = reader(text, separator);
+    let mut row = StringRecord::new();
+    let mut is_header = true;
+    while reader.read_record(&mut row).ok()? {
+        if !is_blank(&row) && !std::mem::take(&mut is_header) {
+            visit(&row);
+        }
+    }
+    Some(())
+}
+
+/// For each column, whether all its cells are empty or spelled as JSON numbers. So `00012` keeps its column text.
+fn columns_of_numbers(text: &str, separator: u8) -> Option<Vec<bool>> {
+    let mut are_numbers = Vec::new();
+    for_each_row(text, separator, |row| {
+        are_numbers.resize(are_numbers.len().max(row.len()), true);
+        for (is_number, cell) in are_numbers.iter_mut().zip(row) {
+            *is_number = *is_number && is_number_or_empty(cell.trim());
+        }
+    })?;
+    Some(are_numbers)
+}
+
+fn is_number_or_empty(cell: &str) -> bool {
+    let mut reader = jiter::Jiter::new(cell.as_bytes());
+    cell.is_empty() || reader.next_number_bytes().is_ok() && reader.finish().is_ok()
+}
+
+fn push_row(row: &StringRecord, are_numbers: &[bool], json: &mut Vec<u8>) {
+    json.push(b'[');
+    for (cell, is_number) in row.iter().zip(are_numbers) {
+        match cell.trim() {
+            "" if *is_number => json.extend(b"null"),
+            number if *is_number => json.extend(number.as_bytes()),
+            _ => serde_json::to_writer(&mut *json, cell).expect("a string can be written to memory"),
+        }
+        json.push(b',');
+    }
+    json.pop_if(|last| *last == b',');
+    json.extend(b"],");
+}
