@@ -1,5 +1,8 @@
 //! Changes to a tool's schemas.
 
+mod prune;
+
+pub(super) use self::prune::pruned;
 use crate::{
     Tool,
     json::{Document, Kind, Node, Object, quoted},
@@ -63,11 +66,14 @@ fn rebased_member(key: Node<'_>, value: Node<'_>, id: &str) -> String {
             if is_ours { quoted(&format!("#/anyOf/0{pointer}")) } else { value.minified() }
         }
         ("const" | "enum" | "default" | "examples", _) => value.minified(),
-        ("properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs" | "definitions", None) => {
-            rewritten(value, |_, schema| rebased(schema, id))
-        }
+        (keyword, None) if holds_schemas_by_name(keyword) => rewritten(value, |_, schema| rebased(schema, id)),
         _ => rebased(value, id),
     }
+}
+
+/// Whether the keys inside this keyword are names that the author chose, and not keywords themselves.
+fn holds_schemas_by_name(keyword: &str) -> bool {
+    ["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"].contains(&keyword)
 }
 
 fn rebased(schema: Node<'_>, id: &str) -> String {
@@ -78,6 +84,7 @@ fn rebased(schema: Node<'_>, id: &str) -> String {
     rewritten(schema, |key, value| key.map_or_else(|| rebased(value, id), |key| rebased_member(key, value, id)))
 }
 
+/// An array or object with each value replaced by `child`, which gets the key too.
 fn rewritten(node: Node<'_>, child: impl Fn(Option<Node<'_>>, Node<'_>) -> String) -> String {
     let Some((open, close)) = node.brackets().filter(|_| !node.is_blank()) else { return node.raw().to_owned() };
     let entries = node.entries().map(|entry| {
