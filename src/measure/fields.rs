@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use crate::{
     Tokenizer, ToolResult,
     json::{Child, Kind, Node},
+    lazy_regex::regex,
     view::split,
 };
 
@@ -14,13 +15,15 @@ use crate::{
 const DEPTH: usize = 8;
 const PATHS: usize = 2_000;
 
-/// An object with more members, or a longer key, is keyed by data.
+/// An object with more members is keyed by data.
 const RECORD_MEMBERS: usize = 200;
-const KEY_BYTES: usize = 100;
+/// So is one with this many values that are objects of one kind. Two may still be an author and a committer.
+const ALIKE_MEMBERS: usize = 3;
 
 /// Adds up the tokens of each field over the JSON results of one tool.
 ///
-/// The figures are estimates for minified JSON, since a token can span the punctuation between two fields.
+/// The figures are estimates for minified JSON, since a token can span the punctuation between two fields. Keys that
+/// look like data, such as addresses, dates and ids, share the path `[*]`.
 ///
 /// ```
 /// use toolshape::{Tokenizer, ToolResult, measure::FieldCosts};
@@ -58,6 +61,8 @@ pub struct FieldCost {
     pub tokens: usize,
     /// Its share of the tokens of all the JSON, from 0 to 1.
     pub share: f64,
+    /// Whether it is or holds a collection that is not itself inside a record: the rows of a result, not their tags.
+    pub holds_records: bool,
 }
 
 impl FieldCosts {
@@ -76,13 +81,19 @@ impl FieldCosts {
     /// The fields, costliest first. None lies inside another: one that holds most of the result gives way to its parts.
     pub fn ranked(&self) -> Vec<FieldCost> {
         let total = self.fields[0].tokens;
-        let (mut ranked, mut open) = (Vec::new(), vec![(0, false)]);
+        let mut ranked = Vec::new();
+        let mut open = vec![(0, false)];
         while let Some((index, is_member)) = open.pop() {
             let Field { path, tokens, members, each, .. } = &self.fields[index];
             if !is_member || 2 * tokens > total && self.has_members(index) {
                 open.extend(members.values().map(|member| (*member, true)).chain(each.map(|each| (each, false))));
             } else {
-                ranked.push(FieldCost { path: path.clone(), tokens: *tokens, share: *tokens as f64 / total as f64 });
+                ranked.push(FieldCost {
+                    path: path.clone(),
+                    tokens: *tokens,
+                    share: *tokens as f64 / total as f64,
+                    holds_records: !path.contains("[*]") && self.holds_collection(index),
+                });
             }
         }
         ranked.sort_by(|a, b| (Reverse(a.tokens), &a.path).cmp(&(Reverse(b.tokens), &b.path)));
@@ -92,6 +103,11 @@ impl FieldCosts {
     fn has_members(&self, index: usize) -> bool {
         let Field { members, each, .. } = &self.fields[index];
         !members.is_empty() || each.is_some_and(|each| self.has_members(each))
+    }
+
+    fn holds_collection(&self, index: usize) -> bool {
+        let Field { members, each, .. } = &self.fields[index];
+        each.is_some() || members.values().any(|member| self.holds_collection(*member))
     }
 
     /// Adds one value to a field, and returns its tokens.
@@ -110,12 +126,10 @@ impl FieldCosts {
     }
 
     fn count_entry(&mut self, parent: usize, holder: Node<'_>, entry: Child<'_>, is_map: bool, depth: usize) -> usize {
-        let child = match entry.key.filter(|_| !is_map) {
-            Some(key) if key.unquoted().len() > KEY_BYTES => None,
-            key => self.child(parent, holder, key),
-        };
+        let field_name = entry.key.filter(|key| !is_map && is_field_name(key.unquoted()));
+        let child = self.child(parent, holder, field_name);
         // A named field has its key in its label.
-        let key = entry.key.filter(|_| is_map || child.is_none());
+        let key = entry.key.filter(|_| field_name.is_none() || child.is_none());
         let key_tokens = key.map_or(0, |key| self.tokenizer.count(key.unquoted()) + 1);
         match child {
             Some(child) => key_tokens + self.count(child, entry.value, depth),
@@ -129,7 +143,8 @@ impl FieldCosts {
 
     /// The field for the member `key` of `holder`, or for every element. `None` if there is no room for another.
     fn child(&mut self, parent: usize, holder: Node<'_>, key: Option<Node<'_>>) -> Option<usize> {
-        let (name, index) = (key.and_then(Node::as_str), self.fields.len());
+        let name = key.and_then(Node::as_str);
+        let index = self.fields.len();
         let parent = &mut self.fields[parent];
         let known = name.as_deref().map_or(parent.each, |name| parent.members.get(name).copied());
         if known.is_some() || index == PATHS {
@@ -152,13 +167,25 @@ impl FieldCosts {
     }
 }
 
-/// Whether the keys are ids or names of records rather than of fields: there are very many, or the values are all alike.
+/// Whether a key is spelled as programmers name fields: words, with a few digits at most. Paths, addresses, dates, ids
+/// and sentences are not.
+fn is_field_name(key: &str) -> bool {
+    const MOST_BYTES: usize = 64;
+    const MOST_DIGITS: usize = 3;
+    key.len() <= MOST_BYTES
+        && key.bytes().filter(u8::is_ascii_digit).count() <= MOST_DIGITS
+        && regex!(r"^[$@#_]?[\p{L}_][\p{L}0-9_:-]*$").is_match(key)
+}
+
+/// Whether the keys are ids or names of records rather than of fields: there are very many, most do not look like
+/// fields, or the values are all alike.
 fn is_keyed_by_data(object: Node<'_>) -> bool {
-    const FEWEST_RECORDS: usize = 8;
     fn first_key(value: Node<'_>) -> Option<&str> {
         value.members().next().map(|(key, _)| key.raw())
     }
-    let (members, first) = (object.len(), object.values().next().and_then(first_key));
-    members > RECORD_MEMBERS
-        || members >= FEWEST_RECORDS && first.is_some() && object.values().all(|value| first_key(value) == first)
+    let members = object.len();
+    let first = object.values().next().and_then(first_key);
+    let are_alike = || first.is_some() && object.values().all(|value| first_key(value) == first);
+    let field_names = || object.members().filter(|(key, _)| is_field_name(key.unquoted())).count();
+    members > RECORD_MEMBERS || members >= ALIKE_MEMBERS && are_alike() || 2 * field_names() <= members
 }

@@ -2,9 +2,10 @@
 
 use std::{fmt, io::Write, time::UNIX_EPOCH};
 
+use super::PageSummary;
 use crate::{Tool, json::quoted, layer::Exchange, mcp};
 
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
 
 /// Every line starts so, in any version.
 pub(super) const START: &str = r#"{"toolshape":"#;
@@ -18,15 +19,19 @@ pub(super) fn push_dropped(out: &mut Vec<u8>, calls: u64) {
 }
 
 pub(super) fn push_call(out: &mut Vec<u8>, exchange: &Exchange) {
-    let (tool, micros, arguments) = (quoted(&exchange.tool), exchange.elapsed.as_micros(), &exchange.arguments);
+    let tool = quoted(&exchange.tool);
     let unix_ms = exchange.started.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
+    let micros = exchange.elapsed.as_micros();
+    let arguments = &exchange.arguments;
+    let page = exchange.shown.as_ref().and_then(PageSummary::of);
+    let page = serde_json::to_string(&page).expect("strings and numbers serialize");
     let result = exchange.answer().map(mcp::result::to_json);
     let result = result.as_deref().unwrap_or("null");
     push(
         out,
         if exchange.is_read { "read" } else { "call" },
         format_args!(
-            r#"{{"tool":{tool},"unix_ms":{unix_ms},"micros":{micros},"arguments":{arguments},"result":{result}}}"#
+            r#"{{"tool":{tool},"unix_ms":{unix_ms},"micros":{micros},"arguments":{arguments},"page":{page},"result":{result}}}"#
         ),
     );
 }

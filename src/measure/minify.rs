@@ -2,26 +2,45 @@
 
 use crate::{
     Block, Text, Tokenizer, Tool, ToolResult,
-    json::{Document, Object, push_plainly},
+    json::{Document, Node, Object, push_plainly, quoted},
 };
 
 /// `result` with all its JSON minified and nothing else changed, or `None` if that makes no difference.
+///
+/// That includes a text's copy in a string of the structured content, where several SDKs put one.
 pub fn minified(result: &ToolResult) -> Option<ToolResult> {
-    let (mut result, mut is_changed) = (result.clone(), false);
-    let texts = result.content.iter_mut().filter_map(|block| match block {
-        Block::Text { text, .. } | Block::Resource { text, .. } => Some(text),
-        Block::Other { .. } => None,
-    });
-    for text in texts.chain(&mut result.structured) {
-        if let Some(json) = Document::parse(text.clone()).filter(|json| is_worth_minifying(json, text)) {
-            (*text, is_changed) = (json.root().minified().into(), true);
-        }
+    let mut changed = result.clone();
+    if let Some(json) = result.structured.as_ref().and_then(minified_json) {
+        changed.structured = Some(json);
     }
-    is_changed.then_some(result)
+    for block in &mut changed.content {
+        let (Block::Text { text, .. } | Block::Resource { text, .. }) = block else { continue };
+        let Some(json) = minified_json(text) else { continue };
+        if let Some(structured) = changed.structured.as_ref().and_then(|copy| with_string_replaced(copy, text, &json)) {
+            changed.structured = Some(structured);
+        }
+        *text = json;
+    }
+    (changed.content != result.content || changed.structured != result.structured).then_some(changed)
 }
 
-fn is_worth_minifying(json: &Document, text: &Text) -> bool {
-    !json.is_too_deep() && json.minified_bytes() < text.len()
+fn minified_json(text: &Text) -> Option<Text> {
+    let json = Document::parse(text.clone())?;
+    (!json.is_too_deep() && json.minified_bytes() < text.len()).then(|| json.root().minified().into())
+}
+
+fn with_string_replaced(json: &Text, old: &str, new: &str) -> Option<Text> {
+    fn find<'a>(value: Node<'a>, text: &str) -> Option<Node<'a>> {
+        // A value is never spelled shorter than a string that it holds.
+        if value.raw().len() < text.len() {
+            return None;
+        }
+        if value.is_text(text) { Some(value) } else { value.values().find_map(|child| find(child, text)) }
+    }
+    let document = Document::parse(json.clone()).filter(|document| !document.is_too_deep())?;
+    let span = find(document.root(), old)?.span();
+    let json = document.text();
+    Some(format!("{}{}{}", &json[..span.start], quoted(new), &json[span.end..]).into())
 }
 
 /// The tokens of what clients show the model of a tool: its name, description and input schema, as minified JSON.

@@ -1,16 +1,16 @@
-//! Records calls, reads recordings, and tells where a result's tokens go.
+//! Records calls, reads recordings, replays results, and tells where their tokens go.
 //!
-//! A recording is what `toolshape report` and `toolshape tune` replay. It is JSON Lines, and each line stands alone:
+//! A recording is what `toolshape report` and `toolshape tune` [`replay`]. It is JSON Lines, and each line stands alone:
 //!
 //! ```text
-//! {"toolshape":1,"tool":{"name":"search","inputSchema":{"type":"object"}}}
-//! {"toolshape":1,"call":{"tool":"search","unix_ms":1767225600000,"micros":1830,"arguments":{},"result":{"content":[]}}}
-//! {"toolshape":1,"read":{"tool":"search","unix_ms":1767225602000,"micros":95,"arguments":{},"result":{"content":[]}}}
-//! {"toolshape":1,"dropped":3}
+//! {"toolshape":2,"tool":{"name":"search","inputSchema":{"type":"object"}}}
+//! {"toolshape":2,"call":{"tool":"search","unix_ms":1767225600000,"micros":1830,"arguments":{},"page":{…},"result":{…}}}
+//! {"toolshape":2,"read":{"tool":"search","unix_ms":1767225602000,"micros":95,"arguments":{…},"page":{…},"result":{…}}}
+//! {"toolshape":2,"dropped":3}
 //! ```
 //!
-//! `toolshape` is the format's version. The other key is the kind of [`Record`], and a `result` is MCP's
-//! `CallToolResult`.
+//! `toolshape` is the format's version. The other key is the kind of [`Record`]. A `result` is MCP's `CallToolResult`,
+//! and a `page` is a [`PageSummary`], or null if the model got the whole result. Version 1 has no `page`, and is read too.
 //!
 //! ```
 //! use std::{convert::Infallible, fs::File, io::BufReader};
@@ -35,10 +35,14 @@
 mod fields;
 mod line;
 mod minify;
+mod page_summary;
 mod recorder;
 mod recording;
+mod replay;
 
 pub use fields::{FieldCost, FieldCosts};
 pub use minify::{definition_tokens, minified};
+pub use page_summary::PageSummary;
 pub use recorder::Recorder;
 pub use recording::{Record, RecordedCall, Recording};
+pub use replay::{Replay, replay};

@@ -34,12 +34,31 @@ const FLUSH_DEADLINE: Duration = Duration::from_secs(10);
 /// Keep the recorder until the program ends, because dropping it [flushes](Self::flush).
 #[derive(Debug)]
 #[must_use]
-pub struct Recorder(Arc<Inlet>);
+pub struct Recorder(Arc<Queue>);
 
 #[derive(Debug)]
-struct Inlet {
-    sender: mpsc::Sender<(Arc<Exchange>, usize)>,
+struct Queue {
+    sender: mpsc::Sender<Queued>,
     backlog: Arc<Backlog>,
+}
+
+/// What waits for the writing thread.
+enum Queued {
+    Call(Arc<Exchange>),
+    Tool(Tool),
+}
+
+impl Queued {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Call(exchange) => exchange.bytes(),
+            Self::Tool(tool) => tool.json().len(),
+        }
+    }
+
+    fn calls(&self) -> u64 {
+        matches!(self, Self::Call(_)).into()
+    }
 }
 
 #[derive(Debug, Default)]
@@ -50,6 +69,7 @@ struct Backlog {
 
 #[derive(Debug, Default)]
 struct Counts {
+    waiting_records: u64,
     waiting_calls: u64,
     waiting_bytes: usize,
     dropped: u64,
@@ -79,29 +99,28 @@ impl Recorder {
     }
 
     fn start(writer: impl Write + Send + 'static, may_be_torn: bool) -> io::Result<Self> {
-        let (sender, queue) = mpsc::channel::<(Arc<Exchange>, usize)>();
-        let inlet = Inlet { sender, backlog: Arc::default() };
-        let backlog = inlet.backlog.clone();
-        let mut scribe = Scribe { writer, may_be_torn, has_failed: false, tools: HashMap::new(), dropped: 0 };
+        let (sender, receiver) = mpsc::channel::<Queued>();
+        let queue = Queue { sender, backlog: Arc::default() };
+        let backlog = queue.backlog.clone();
+        let mut output = Output { writer, may_be_torn, has_failed: false, tools: HashMap::new(), dropped: 0 };
         thread::Builder::new().name("toolshape-recorder".to_owned()).spawn(move || {
-            for (exchange, bytes) in queue {
-                let is_written = scribe.write_call(&exchange);
-                drop(exchange);
+            for record in receiver {
+                let is_written = output.write_record(&record);
                 if is_written {
                     let dropped = backlog.counts.lock().dropped;
-                    scribe.write_dropped(dropped);
+                    output.write_dropped(dropped);
                 }
-                backlog.release(bytes, is_written);
+                backlog.release(&record, is_written);
             }
         })?;
-        Ok(Self(Arc::new(inlet)))
+        Ok(Self(Arc::new(queue)))
     }
 
     /// Blocks until the calls so far are written, for ten seconds at most. Returns how many the recording lacks.
     pub fn flush(&self) -> u64 {
         let backlog = &self.0.backlog;
         let mut counts = backlog.counts.lock();
-        backlog.emptied.wait_while_for(&mut counts, |now| now.waiting_calls > 0, FLUSH_DEADLINE);
+        backlog.emptied.wait_while_for(&mut counts, |now| now.waiting_records > 0, FLUSH_DEADLINE);
         counts.dropped + counts.waiting_calls
     }
 }
@@ -123,18 +142,31 @@ impl UsageLayer {
     }
 }
 
-impl Tap for Inlet {
-    fn tap(&self, exchange: &Arc<Exchange>) {
-        let bytes = exchange.bytes();
+impl Tap for Queue {
+    fn called(&self, exchange: &Arc<Exchange>) {
+        self.push(Queued::Call(exchange.clone()));
+    }
+
+    fn listed(&self, tool: &Tool) {
+        self.push(Queued::Tool(tool.clone()));
+    }
+}
+
+impl Queue {
+    fn push(&self, record: Queued) {
+        let bytes = record.bytes();
+        let calls = record.calls();
         let mut counts = self.backlog.counts.lock();
         // The call that fills the queue may be of any size, so that large results are recorded too.
-        if counts.waiting_bytes < QUEUE_BYTES && self.sender.send((exchange.clone(), bytes)).is_ok() {
-            counts.waiting_calls += 1;
+        if counts.waiting_bytes < QUEUE_BYTES && self.sender.send(record).is_ok() {
+            counts.waiting_records += 1;
+            counts.waiting_calls += calls;
             counts.waiting_bytes += bytes;
             return;
         }
-        counts.dropped += 1;
-        if counts.dropped == 1 {
+        // A definition that is left out here is written with the next call.
+        counts.dropped += calls;
+        if calls == 1 && counts.dropped == 1 {
             drop(counts);
             tracing::warn!("the disk is too slow for the recording; calls go on, and some are not recorded");
         }
@@ -142,19 +174,22 @@ impl Tap for Inlet {
 }
 
 impl Backlog {
-    fn release(&self, bytes: usize, is_written: bool) {
+    fn release(&self, record: &Queued, is_written: bool) {
         let mut counts = self.counts.lock();
-        counts.waiting_calls -= 1;
-        counts.waiting_bytes -= bytes;
-        counts.dropped += u64::from(!is_written);
-        if counts.waiting_calls == 0 {
+        counts.waiting_records -= 1;
+        counts.waiting_calls -= record.calls();
+        counts.waiting_bytes -= record.bytes();
+        if !is_written {
+            counts.dropped += record.calls();
+        }
+        if counts.waiting_records == 0 {
             self.emptied.notify_all();
         }
     }
 }
 
 /// The writing thread's own state.
-struct Scribe<W> {
+struct Output<W> {
     writer: W,
     /// The last line may lack its end, and must not take the next one with it.
     may_be_torn: bool,
@@ -164,14 +199,19 @@ struct Scribe<W> {
     dropped: u64,
 }
 
-impl<W: Write> Scribe<W> {
-    /// Writes the call after the definitions that are new, and says whether it could.
-    fn write_call(&mut self, exchange: &Exchange) -> bool {
-        let mut tools = exchange.catalog.as_ref().map(Catalog::tools).unwrap_or_default();
+impl<W: Write> Output<W> {
+    /// Writes the definitions that are new, and then the call if it is one. Says whether it could.
+    fn write_record(&mut self, record: &Queued) -> bool {
+        let mut tools = match record {
+            Queued::Call(exchange) => exchange.catalog.as_ref().map(Catalog::tools).unwrap_or_default(),
+            Queued::Tool(tool) => vec![tool.clone()],
+        };
         tools.retain(|tool| self.tools.get(tool.name()).is_none_or(|written| written.json() != tool.json()));
         let is_written = self.write(|lines| {
             tools.iter().for_each(|tool| line::push_tool(lines, tool));
-            line::push_call(lines, exchange);
+            if let Queued::Call(exchange) = record {
+                line::push_call(lines, exchange);
+            }
         });
         if is_written {
             self.tools.extend(tools.into_iter().map(|tool| (tool.name().to_owned(), tool)));

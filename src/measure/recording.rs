@@ -7,9 +7,13 @@ use std::{
 
 use serde_json::Value;
 
-use super::line::{START, VERSION};
+use super::{
+    PageSummary,
+    line::{START, VERSION},
+    page_summary::bytes_before_notice,
+};
 use crate::{
-    Text, Tool, ToolResult,
+    Page, Text, Tool, ToolResult,
     json::{Document, Kind, Node},
     mcp,
 };
@@ -45,6 +49,8 @@ pub struct RecordedCall {
     pub elapsed: Duration,
     /// The arguments as the model sent them.
     pub arguments: Value,
+    /// `None` if the model got the whole result. Version 1 has it only for reads.
+    pub page: Option<PageSummary>,
     /// `None` if the service itself returned an error.
     pub result: Option<ToolResult>,
 }
@@ -93,9 +99,9 @@ impl<R: BufRead> Recording<R> {
         }
         self.has_begun = true;
         match document.zip(version) {
-            Some((document, VERSION)) => Ok(record(&document).unwrap_or(Record::Unreadable(self.line))),
+            Some((document, 1..=VERSION)) => Ok(record(&document).unwrap_or(Record::Unreadable(self.line))),
             Some((_, other)) => {
-                Err(self.invalid(&format!("has version {other}, and this toolshape reads {VERSION}; upgrade it")))
+                Err(self.invalid(&format!("has version {other}, and this toolshape reads up to {VERSION}; upgrade it")))
             }
             None => Ok(Record::Unreadable(self.line)),
         }
@@ -133,11 +139,23 @@ fn call(line: &Document, call: Node<'_>) -> Option<RecordedCall> {
         failed if failed.kind() == Kind::Null => None,
         result => Some(mcp::result::from_json(line.text().share(result.raw()))?),
     };
+    let page = match call.get("page") {
+        Some(page) => serde_json::from_str(page.raw()).ok()?,
+        None => result.as_ref().and_then(|result| page_of_version_1(call, result)),
+    };
     Some(RecordedCall {
+        page,
         tool: call.get("tool")?.as_str()?.into_owned(),
         started: UNIX_EPOCH.checked_add(Duration::from_millis(number(call.get("unix_ms"))?))?,
         elapsed: Duration::from_micros(number(call.get("micros"))?),
         arguments: call.get("arguments")?.to_value(),
         result,
     })
+}
+
+/// A read's result is the page itself, which has its cursors in `_meta`.
+fn page_of_version_1(call: Node<'_>, result: &ToolResult) -> Option<PageSummary> {
+    let cursors = call.get("result")?.get("_meta")?.get(Page::META_KEY)?;
+    let page: PageSummary = serde_json::from_str(cursors.raw()).ok()?;
+    Some(PageSummary { is_cut: page.next_cursor.is_some(), data_bytes: bytes_before_notice(result), ..page })
 }

@@ -10,13 +10,14 @@ use serde_json::json;
 use toolshape::{
     Caller, ShapeLayer, Text, Tool, ToolCall, ToolResult,
     layer::UsageLayer,
-    measure::{Record, Recorder, Recording},
+    measure::{PageSummary, Record, Recorder, Recording},
 };
 use tower::{ServiceBuilder, ServiceExt};
 
 use crate::traffic::{call, next_page, response, send, tool};
 
 pub(crate) const VERSION_1: &str = include_str!("version-1.jsonl");
+pub(crate) const VERSION_2: &str = include_str!("version-2.jsonl");
 
 fn read(bytes: impl AsRef<[u8]>) -> Vec<Record> {
     Recording::new(bytes.as_ref()).collect::<io::Result<_>>().unwrap()
@@ -82,6 +83,38 @@ fn version_1_opens() {
 }
 
 #[test]
+fn version_2_opens_and_ties_each_read_to_its_call() {
+    let [_, Record::Call(call), Record::Read(query), Record::Call(_), Record::Read(last), Record::Call(whole)] =
+        &read(VERSION_2)[..]
+    else {
+        panic!("{:?}", outline(VERSION_2))
+    };
+    let overview = call.page.as_ref().unwrap();
+    assert!(overview.is_overview && overview.is_cut);
+    assert_eq!(query.arguments["cursor"].as_str(), overview.cursor.as_deref());
+    assert!(last.page.as_ref().is_some_and(|page| !page.is_cut && page.data_bytes == 13));
+    assert_eq!(whole.page, None);
+}
+
+#[tokio::test]
+async fn it_says_what_the_model_was_shown() {
+    let disk = Disk::with_room(usize::MAX);
+    let recorder = Recorder::new(disk.clone()).unwrap();
+    let layer = recording(&recorder);
+    let mut pages = vec![call(&layer, "list_issues", 100).await];
+    while let Some(page) = next_page(&layer, "read_result", pages.last().unwrap()).await {
+        pages.push(page);
+    }
+    drop(recorder);
+
+    let page = |record| if let Record::Call(call) | Record::Read(call) = record { call.page } else { None };
+    let recorded: Vec<_> = read(disk.bytes()).into_iter().filter_map(page).collect();
+    assert_eq!(recorded, pages.iter().filter_map(PageSummary::of).collect::<Vec<_>>());
+    let flags: Vec<_> = recorded.iter().map(|page| [page.is_overview, page.is_cut, page.data_bytes > 0]).collect();
+    assert_eq!(flags, [[true, true, false], [false, true, true], [false, false, true]]);
+}
+
+#[test]
 fn a_bom_crlf_and_blank_lines_change_nothing() {
     let saved = format!("\u{feff}\r\n{}", VERSION_1.replace('\n', "\r\n \r\n"));
     assert_eq!(format!("{:?}", read(saved)), format!("{:?}", read(VERSION_1)));
@@ -104,7 +137,7 @@ fn other_files_and_later_versions_are_refused() {
     let error = |text: &str| Recording::new(text.as_bytes()).find_map(Result::err).unwrap().to_string();
     assert_eq!(error("\n[1,2]\n"), "line 2 is not from a toolshape recording");
     assert_eq!(error("{\n  \"items\": []\n}\n"), "line 1 is not from a toolshape recording");
-    assert!(error(&format!("{VERSION_1}{{\"toolshape\":2}}")).starts_with("line 7 has version 2"));
+    assert!(error(&format!("{VERSION_1}{{\"toolshape\":3}}")).starts_with("line 7 has version 3"));
 }
 
 #[tokio::test]
@@ -154,7 +187,7 @@ fn another_file_is_not_written_to() {
 
 #[tokio::test]
 async fn a_full_disk_costs_no_call_and_recording_resumes() {
-    let disk = Disk::with_room(600);
+    let disk = Disk::with_room(640);
     let recorder = Recorder::new(disk.clone()).unwrap();
     let layer = recording(&recorder);
     for _ in 0..4 {
@@ -185,5 +218,5 @@ fn a_stalled_disk_holds_up_no_call_and_only_so_much_memory() {
     assert_eq!(recorder.flush(), 48);
     let bytes = disk.bytes();
     assert_eq!(bytes.len() >> 20, 66);
-    assert!(str::from_utf8(&bytes).unwrap().lines().nth(1) == Some(r#"{"toolshape":1,"dropped":48}"#));
+    assert!(str::from_utf8(&bytes).unwrap().lines().nth(1) == Some(r#"{"toolshape":2,"dropped":48}"#));
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::Cost;
-use crate::{Block, Catalog, Config, Format, Tokenizer, ToolCall, ToolResult, layer::pagination::reader_name};
+use crate::{Block, Catalog, Config, Format, Tokenizer, Tool, ToolCall, ToolResult, layer::pagination::reader_name};
 
 /// What one call cost.
 #[derive(Clone, Debug)]
@@ -63,9 +63,10 @@ impl fmt::Display for Outcome {
     }
 }
 
-/// Gets each call uncounted, on the call's own task, and must not block.
+/// Gets each call uncounted, and each listed tool. It runs on the request's own task, and must not block.
 pub(crate) trait Tap: Send + Sync + 'static {
-    fn tap(&self, exchange: &Arc<Exchange>);
+    fn called(&self, exchange: &Arc<Exchange>);
+    fn listed(&self, tool: &Tool);
 }
 
 /// A call and its result, without the caller and the request's context.
@@ -78,7 +79,7 @@ pub(crate) struct Exchange {
     pub(crate) started: SystemTime,
     pub(crate) elapsed: Duration,
     /// What the model got, unless the service failed.
-    shown: Option<ToolResult>,
+    pub(crate) shown: Option<ToolResult>,
 }
 
 impl Exchange {
@@ -123,7 +124,8 @@ impl Exchange {
     pub(super) fn count(&self, tokenizer: &Tokenizer) -> CallUsage {
         let shown = self.shown.as_ref();
         let cost = |result| Cost::of(result, tokenizer);
-        let (after, page) = (shown.map(cost).unwrap_or_default(), shown.and_then(ToolResult::page));
+        let after = shown.map(cost).unwrap_or_default();
+        let page = shown.and_then(ToolResult::page);
         let outcome = |result: &ToolResult| if result.is_error { Outcome::Error } else { Outcome::Success };
         CallUsage {
             tool: self.tool.clone(),

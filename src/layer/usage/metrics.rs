@@ -1,6 +1,6 @@
 //! Usage as `metrics` series.
 
-use std::{self, collections::HashSet};
+use std::collections::HashSet;
 
 use metrics::{Label, counter, histogram};
 use parking_lot::Mutex;

@@ -20,7 +20,7 @@ use tower::{Layer, Service};
 use tracing::Level;
 
 use super::{ResponseFuture, ToolService};
-use crate::{Config, ToolCall, ToolResult, limits, offload::offload};
+use crate::{Config, Tool, ToolCall, ToolResult, limits, offload::offload};
 
 const TARGET: &str = "toolshape::usage";
 
@@ -99,8 +99,18 @@ impl UsageLayer {
         self.observe(metrics::Series::default())
     }
 
+    pub(super) fn with_config(mut self, config: Config) -> Self {
+        Arc::make_mut(&mut self.0).config = config;
+        self
+    }
+
     pub(super) fn has_listeners(&self) -> bool {
         self.0.counts() || !self.0.taps.is_empty()
+    }
+
+    /// Tells the recorders of one of the server's own tools, so that they have its definition even if nothing is called.
+    pub(super) fn listed(&self, tool: &Tool) {
+        self.0.taps.iter().for_each(|tap| tap.listed(tool));
     }
 
     pub(crate) fn tap(mut self, tap: Arc<dyn Tap>) -> Self {
@@ -151,14 +161,15 @@ impl<S: ToolService> Service<ToolCall> for Usage<S> {
             return self.inner.call(call).boxed();
         }
         let listeners = self.listeners.clone();
-        let (exchange, start) = (Exchange::begin(&call, &listeners.config), Instant::now());
+        let exchange = Exchange::begin(&call, &listeners.config);
+        let start = Instant::now();
+        let tokenizer = listeners.config.for_call(&call).active_tokenizer();
         let answer = self.inner.call(call);
         Box::pin(async move {
             let answer = answer.await;
             let exchange = Arc::new(exchange.end(answer.as_ref().ok(), start.elapsed()));
-            listeners.taps.iter().for_each(|tap| tap.tap(&exchange));
+            listeners.taps.iter().for_each(|tap| tap.called(&exchange));
             if counts {
-                let tokenizer = listeners.config.active_tokenizer();
                 let usage = offload(exchange.bytes() > limits::INLINE_BYTES, move || exchange.count(&tokenizer)).await;
                 trace(&usage);
                 listeners.observers.iter().for_each(|observer| observer.observe(&usage));
