@@ -162,7 +162,8 @@ fn main() {
         }
         return;
     }
-    let (mut criterion, inputs) = (Criterion::default().configure_from_args(), inputs::all());
+    let mut criterion = Criterion::default().configure_from_args();
+    let inputs = inputs::all();
     seen_before(&mut criterion, &inputs);
     new_text(&mut criterion);
     extremes(&mut criterion);

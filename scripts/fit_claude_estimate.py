@@ -1,4 +1,4 @@
-"""Fits the weights in src/tokens/estimate.rs to the `ctok` reconstruction of Claude's tokenizer.
+"""Fits the weights in the counter's estimate.rs to the `ctok` reconstruction of Claude's tokenizer.
 
 Needs Python 3.12 and `pip install ctok numpy regex scipy`. From the project's root:
 
@@ -25,7 +25,7 @@ from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 
-# These and `features` mirror src/tokens/estimate.rs.
+# These and `features` mirror crates/toolshape-tokens/src/estimate.rs.
 VOCABULARY_SIZE = 16384
 UNIT = 64
 KINDS = {
@@ -60,7 +60,9 @@ MARGIN = 1.05
 @cache
 def tiktoken_rs() -> Path:
     metadata = json.loads(subprocess.check_output(["cargo", "metadata", "--format-version=1"]))
-    return next(Path(p["manifest_path"]).parent for p in metadata["packages"] if p["name"] == "tiktoken-rs")
+    versions = [package for package in metadata["packages"] if package["name"] == "tiktoken-rs"]
+    newest = max(versions, key=lambda package: [int(part) for part in package["version"].split(".")])
+    return Path(newest["manifest_path"]).parent
 
 
 @cache

@@ -1,4 +1,4 @@
-//! Writes the counter's static tables, from the vocabularies in `tiktoken-rs`. `docs/counter.md` describes them.
+//! Writes the counter's static tables, from the vocabularies in `tiktoken-rs`. `src/vocabulary.rs` reads them.
 //!
 //! Cargo builds this script without optimisation, so its inner loops are plain.
 
@@ -13,12 +13,16 @@ use tiktoken_rs::CoreBPE;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
+/// The sizes of the vocabularies, without their special tokens.
+const O200K_TOKENS: u32 = 199_998;
+const CL100K_TOKENS: u32 = 100_256;
+
 fn main() -> Result {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-changed=src/layout.rs");
     thread::scope(|scope| {
-        let cl100k = scope.spawn(|| write_vocabulary("cl100k", &tiktoken_rs::cl100k_base()?));
-        write_vocabulary("o200k", &tiktoken_rs::o200k_base()?)?;
+        let cl100k = scope.spawn(|| write_vocabulary("cl100k", &tiktoken_rs::cl100k_base()?, CL100K_TOKENS));
+        write_vocabulary("o200k", &tiktoken_rs::o200k_base()?, O200K_TOKENS)?;
         write_classes()?;
         cl100k.join().expect("the other vocabulary is written")
     })
@@ -43,8 +47,8 @@ fn write_classes() -> Result {
     write("classes", &classes[..=classes.iter().rposition(|&class| class != 0).unwrap_or(0)])
 }
 
-fn write_vocabulary(name: &str, bpe: &CoreBPE) -> Result {
-    let tokens: Vec<Vec<u8>> = (0..).map_while(|rank| bpe.decode_bytes(&[rank]).ok()).collect();
+fn write_vocabulary(name: &str, bpe: &CoreBPE, size: u32) -> Result {
+    let tokens: Vec<Vec<u8>> = bpe._decode_native_and_split((0..size).collect()).collect();
     assert!(tokens.len() < NO_MERGE as usize && tokens.iter().map(Vec::len).sum::<usize>() <= VOCABULARY_BYTES);
     assert!(tokens.iter().enumerate().all(|(rank, token)| (token.len() == 1) == (rank < 256)));
     assert!(tokens.iter().all(|token| token.len() <= LONGEST_TOKEN));
@@ -66,7 +70,8 @@ fn write_vocabulary(name: &str, bpe: &CoreBPE) -> Result {
 
 /// Short tokens by their bytes. A full set drops its rarer tokens, which merging finds anyway.
 fn words(tokens: &[(&[u8], u32)], slots: usize) -> Vec<[u8; 16]> {
-    let (mut table, mut filled) = (vec![[PAD; 16]; slots], vec![0; slots / WAYS]);
+    let mut table = vec![[PAD; 16]; slots];
+    let mut filled = vec![0; slots / WAYS];
     for &(token, rank) in tokens.iter().filter(|(token, _)| token.len() < 16) {
         let mut key = [PAD; 16];
         key[..token.len()].copy_from_slice(token);
@@ -117,7 +122,8 @@ fn merges(tokens: &[(&[u8], u32)]) -> Vec<(Pair, u32)> {
 /// Hash and displace: the fullest buckets choose first a pilot that sends their pairs to free slots.
 fn perfect_hash(merges: &[(Pair, u32)]) -> (Vec<[u8; 2]>, Vec<[u8; 8]>) {
     const FREE: u64 = u64::MAX;
-    let (mut buckets, mut table) = (vec![[0; 2]; BUCKETS], vec![FREE; MERGE_SLOTS]);
+    let mut buckets = vec![[0; 2]; BUCKETS];
+    let mut table = vec![FREE; MERGE_SLOTS];
     let mut groups = vec![Vec::new(); BUCKETS];
     for &(pair, rank) in merges {
         groups[pair.bucket()].push((pair, rank));

@@ -48,13 +48,17 @@ pub(crate) struct Cursor {
     pub(crate) is_exact: bool,
 }
 
+/// A place holds `is_exact` in its lowest bit, the offset in the next 32, and the part above those.
+const PART_SHIFT: u32 = 1 + u32::BITS;
+
 fn mask(place: u64) -> u128 {
     digest(&[&place.to_le_bytes()])
 }
 
 impl fmt::Display for Cursor {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = (self.position.part as u64) << 33 | (self.position.offset as u64) << 1 | u64::from(self.is_exact);
+        let place =
+            (self.position.part as u64) << PART_SHIFT | (self.position.offset as u64) << 1 | u64::from(self.is_exact);
         write!(formatter, "c{:039}-{place}", self.id.0 ^ mask(place))
     }
 }
@@ -64,8 +68,9 @@ impl FromStr for Cursor {
 
     fn from_str(text: &str) -> Result<Self, ()> {
         let (masked, place) = text.trim().strip_prefix('c').and_then(|digits| digits.split_once('-')).ok_or(())?;
-        let (masked, place): (u128, u64) = (masked.parse().map_err(drop)?, place.parse().map_err(drop)?);
-        let position = Position { part: (place >> 33) as usize, offset: (place >> 1) as u32 as usize };
+        let masked: u128 = masked.parse().map_err(drop)?;
+        let place: u64 = place.parse().map_err(drop)?;
+        let position = Position { part: (place >> PART_SHIFT) as usize, offset: (place >> 1) as u32 as usize };
         Ok(Self { id: EntryId(masked ^ mask(place)), position, is_exact: place & 1 == 1 })
     }
 }

@@ -128,7 +128,8 @@ impl<const N: usize, const SLOTS: usize> Cache<N, SLOTS> {
 
     #[inline(always)]
     fn count_arrivals(&mut self, backend: impl Backend, model: &Model) -> usize {
-        let (slots, arrivals) = (&*self.slots.all(), &self.arrivals[..take(&mut self.arrived)]);
+        let slots = &*self.slots.all();
+        let arrivals = &self.arrivals[..take(&mut self.arrived)];
         let mut homes = [&slots[0]; BATCH_BYTES / 16 + BURST];
         for (key, home) in arrivals.iter().zip(&mut homes) {
             *home = &slots[Slots::<N, SLOTS>::home(key.hash(), model)];

@@ -111,7 +111,9 @@ impl OpenPieces {
 
     /// Counts all of `text`, which ends at a cut or ends the stream.
     fn close(&mut self, model: &Model, text: &str) -> usize {
-        let (mut at, mut total, stand_ins) = (0, 0, self.end());
+        let mut at = 0;
+        let mut total = 0;
+        let stand_ins = self.end();
         while at < stand_ins {
             let end = at + model.grammar.piece_len(&text[at..]);
             total += self.take(model, text, at..end).count(model);
@@ -123,11 +125,14 @@ impl OpenPieces {
 
     /// Counts all but the last two pieces of `text`, and returns also the short text that takes its place.
     fn hold(&mut self, model: &Model, mut text: String) -> (usize, String) {
-        let (len, stand_ins) = (text.len(), self.end());
+        let len = text.len();
+        let stand_ins = self.end();
         let settled = text.floor_char_boundary(len - UNSETTLED);
         // White space splits differently at the end of a text, and this is not the end.
         text.push('0');
-        let (mut total, mut first, mut second) = (0, 0..0, 0..model.grammar.piece_len(&text));
+        let mut total = 0;
+        let mut first = 0..0;
+        let mut second = 0..model.grammar.piece_len(&text);
         while second.end < settled {
             total += if first.start < stand_ins && !first.is_empty() {
                 self.take(model, &text, first).count(model)
@@ -172,7 +177,8 @@ impl OpenPieces {
 /// end, since each of those limits what may follow.
 fn stand_in(piece: &str) -> String {
     let first = |class| piece.find(|c| Class::of(c) == class);
-    let (small, newline) = (first(Class::Lower), first(Class::Newline));
+    let small = first(Class::Lower);
+    let newline = first(Class::Newline);
     let offsets = || piece.char_indices().map(|(at, _)| at);
     let mut kept: Vec<usize> = offsets().take(3).chain(offsets().rev().take(3)).chain(small).chain(newline).collect();
     kept.sort_unstable();

@@ -15,6 +15,9 @@ pub(super) struct Key<const N: usize>(pub(super) [u8; N]);
 /// Zeros, then padding: a slice of it pads any piece in a window. The step is in the middle of a cache line.
 static RAMP: Aligned<[[u8; 32]; 7]> = Aligned([[0; 32], [0; 32], [0; 32], [0; 32], [0; 32], [PAD; 32], [PAD; 32]]);
 
+/// The last zero in `RAMP`.
+const LAST_ZERO: usize = 5 * 32 - 1;
+
 /// Starts on a line of the processor's cache.
 #[repr(C, align(64))]
 pub(super) struct Aligned<T: ?Sized>(pub(super) T);
@@ -37,7 +40,8 @@ impl<const N: usize> Key<N> {
     /// The piece at `first..=first + more` of a window.
     #[inline(always)]
     pub(super) fn read(window: &[u8; 128], (first, more): (usize, usize)) -> Self {
-        let (bytes, padding) = (&window[first..][..N], &RAMP.0.as_flattened()[159 - more..][..N]);
+        let bytes = &window[first..][..N];
+        let padding = &RAMP.0.as_flattened()[LAST_ZERO - more..][..N];
         let mut key = Self::EMPTY;
         for at in 0..N {
             key.0[at] = bytes[at] | padding[at];

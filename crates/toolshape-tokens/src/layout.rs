@@ -41,6 +41,9 @@ pub(crate) const MERGE_SLOTS: usize = 1 << ID_BITS;
 /// Groups of pairs that share a pilot and a filter.
 pub(crate) const BUCKETS: usize = 1 << 16;
 
+/// A pair's three filter bits lie just below those that pick its bucket.
+const FILTER_SHIFT: u32 = 64 - BUCKETS.ilog2() - 3;
+
 /// Two neighbouring tokens, hashed one to one. Their entry in the table of merges is this, XORed with their rank.
 #[derive(Clone, Copy)]
 pub(crate) struct Pair(pub(crate) u64);
@@ -59,7 +62,7 @@ impl Pair {
     /// The bit that is set in the bucket's filter if this pair merges.
     #[inline(always)]
     pub(crate) fn filter_bit(self) -> u8 {
-        1 << (self.0 >> 45 & 7)
+        1 << (self.0 >> FILTER_SHIFT & 7)
     }
 
     /// The build script picks each bucket's pilot so that no two pairs that merge share a slot.

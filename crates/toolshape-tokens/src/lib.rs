@@ -1,4 +1,4 @@
-//! The streaming token counter. `docs/counter.md` explains the algorithm.
+#![doc = include_str!("../README.md")]
 
 mod arch;
 mod cache;
@@ -22,6 +22,10 @@ use std::{fmt, str::FromStr, sync::Arc};
 pub use counter::Counter;
 use layout::LONGEST_TOKEN;
 use model::Model;
+
+/// [`Tokenizer::count_up_to`] counts in steps of this many bytes for each token that is left. Few texts are denser.
+const STEP_BYTES_A_TOKEN: usize = 2;
+const SHORTEST_STEP: usize = 256;
 
 /// A way to count tokens, for [`Tokenizer::custom`]. Closures implement it.
 pub trait CountTokens: Send + Sync + 'static {
@@ -116,13 +120,16 @@ impl Tokenizer {
     ///
     /// With a built-in tokenizer, the work is in proportion to `limit`, however long the text.
     pub fn count_up_to(&self, text: &str, limit: usize) -> Option<usize> {
-        let (mut rest, mut left) = (text, limit);
+        let mut rest = text;
+        let mut left = limit;
         loop {
             if matches!(self.0, Kind::BuiltIn(_)) && rest.len().div_ceil(LONGEST_TOKEN) > left {
                 return None;
             }
-            let (step, after) = rest.split_at(self.next_cut(rest, left.saturating_mul(2).max(256)));
-            (rest, left) = (after, left.checked_sub(self.count(step))?);
+            let step_bytes = left.saturating_mul(STEP_BYTES_A_TOKEN).max(SHORTEST_STEP);
+            let (step, after) = rest.split_at(self.next_cut(rest, step_bytes));
+            rest = after;
+            left = left.checked_sub(self.count(step))?;
             if rest.is_empty() {
                 return Some(limit - left);
             }
@@ -133,8 +140,10 @@ impl Tokenizer {
     /// take over. The work is in proportion to the prefix.
     pub fn truncate<'a>(&self, text: &'a str, max_tokens: usize) -> &'a str {
         // Text up to a cut is counted once and left behind, so the search narrows as it goes.
-        let (mut start, mut left) = (0, max_tokens);
-        let (mut fits, mut over) = (0, None::<usize>);
+        let mut start = 0;
+        let mut left = max_tokens;
+        let mut fits = 0;
+        let mut over: Option<usize> = None;
         loop {
             let guess = match over {
                 Some(over) => over.midpoint(fits),
@@ -149,7 +158,9 @@ impl Tokenizer {
             let cut = start + self.last_cut(&text[start..end]);
             let settled = if cut > start { self.count(&text[start..cut]) } else { 0 };
             if settled + self.count(&text[cut..end]) <= left {
-                (start, left, fits) = (cut, left - settled, end);
+                start = cut;
+                left -= settled;
+                fits = end;
             } else {
                 over = Some(end);
             }
@@ -170,11 +181,11 @@ impl Tokenizer {
         }
     }
 
-    /// A cut near `reach` or, failing that, a later one or the end.
-    fn next_cut(&self, text: &str, mut reach: usize) -> usize {
-        while reach < text.len() {
-            match self.last_cut(&text[..text.floor_char_boundary(reach)]) {
-                0 => reach *= 2,
+    /// A cut just before `near` or, failing that, a later one or the end.
+    fn next_cut(&self, text: &str, mut near: usize) -> usize {
+        while near < text.len() {
+            match self.last_cut(&text[..text.floor_char_boundary(near)]) {
+                0 => near *= 2,
                 cut => return cut,
             }
         }
@@ -184,13 +195,14 @@ impl Tokenizer {
     /// No text of up to this many bytes has more than `limit` tokens.
     pub fn sure_bytes(&self, limit: usize) -> usize {
         match self.0 {
+            // At worst, an estimate is three tokens for a piece of two bytes.
             Kind::BuiltIn(model) if model.is_estimate => limit / 3 * 2,
             Kind::BuiltIn(_) => limit,
             Kind::Custom(_) => 0,
         }
     }
 
-    /// A custom tokenizer may charge even for an empty text.
+    /// Whether every text of so many bytes has at most `limit` tokens. A custom tokenizer may charge for an empty one.
     pub fn surely_fits(&self, bytes: usize, limit: usize) -> bool {
         matches!(self.0, Kind::BuiltIn(_)) && bytes <= self.sure_bytes(limit)
     }

@@ -68,7 +68,8 @@ impl LongPiece {
 
     fn forget(&mut self) {
         if self.bytes.len() > REACH + REACH / 4 {
-            let (mut tokens, mut bytes) = (0, 0);
+            let mut tokens = 0;
+            let mut bytes = 0;
             while self.bytes.len() - bytes > REACH {
                 bytes += usize::from(self.lens[tokens]);
                 tokens += 1;
@@ -125,7 +126,8 @@ fn token_lens(vocabulary: &Vocabulary, bytes: &[u8]) -> Box<[u8]> {
     let mut heap: BinaryHeap<_> =
         tokens.iter().enumerate().filter_map(|(at, token)| candidate(token.rank, at)).collect();
     while let Some(Reverse(best)) = heap.pop() {
-        let (id, at) = ((best >> 32) as u32, best as u32 as usize);
+        let id = (best >> 32) as u32;
+        let at = best as u32 as usize;
         if tokens[at].rank != id {
             continue;
         }

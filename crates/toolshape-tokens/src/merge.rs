@@ -15,6 +15,9 @@ use super::{arch::Backend, key::Key, layout::Pair, vocabulary::Vocabulary};
 
 pub(super) const MOST_LANES: usize = 64;
 
+/// The bytes of keys that are merged at once. Longer keys get fewer lanes, which then still fit the nearest cache.
+const MOST_BYTES: usize = 2048;
+
 /// One piece as a linked list of tokens, indexed by first byte. Padding, which merges with nothing, closes both ends.
 #[derive(Clone)]
 #[repr(C, align(32))]
@@ -35,11 +38,12 @@ pub(super) struct Merger<const N: usize> {
 }
 
 impl<const N: usize> Merger<N> {
-    const LANES: usize = if N <= 32 { MOST_LANES } else { 2048 / N };
+    const LANES: usize = if N * MOST_LANES <= MOST_BYTES { MOST_LANES } else { MOST_BYTES / N };
 
     /// Each index's neighbour, `step` places on around the lane.
     const fn links(step: usize) -> [u8; N] {
-        let (mut links, mut at) = ([0; N], 0);
+        let mut links = [0; N];
+        let mut at = 0;
         while at < N {
             links[at] = ((at + step) % N) as u8;
             at += 1;
@@ -72,11 +76,14 @@ impl<const N: usize> Merger<N> {
     #[inline(always)]
     pub(super) fn push(&mut self, vocabulary: &Vocabulary, key: &Key<N>) -> u8 {
         let lane = &mut self.lanes[self.used];
-        (lane.key, lane.previous, lane.next) = (*key, const { Self::links(N - 1) }, const { Self::links(1) });
+        lane.key = *key;
+        lane.previous = const { Self::links(N - 1) };
+        lane.next = const { Self::links(1) };
         for at in 0..N {
             lane.ids[at] = key.0[at].into();
         }
-        (lane.tokens, lane.repeats) = (key.len(), 0);
+        lane.tokens = key.len();
+        lane.repeats = 0;
         lane.pairs[N - 1] = u32::MAX;
         for at in 0..N - 1 {
             lane.pairs[at] = vocabulary.byte_rank(key.0[at], key.0[at + 1]) << 8 | at as u32;
@@ -92,7 +99,8 @@ impl<const N: usize> Merger<N> {
 
     #[inline(always)]
     pub(super) fn run(&mut self, backend: impl Backend, vocabulary: &Vocabulary) {
-        let (vocabulary, lanes) = (*vocabulary, &mut self.lanes[..Self::LANES]);
+        let vocabulary = *vocabulary;
+        let lanes = &mut self.lanes[..Self::LANES];
         let mut active: [u8; MOST_LANES] = std::array::from_fn(|lane| lane as u8);
         let mut best = [0; MOST_LANES];
         let mut places = [[0u8; 2]; MOST_LANES];
@@ -104,16 +112,21 @@ impl<const N: usize> Merger<N> {
             for index in 0..len.min(MOST_LANES) {
                 let lane = active[index];
                 let least = lanes[usize::from(lane) % Self::LANES].pairs.iter().fold(u32::MAX, |a, &b| a.min(b));
-                (active[kept % MOST_LANES], best[kept % MOST_LANES]) = (lane, least);
+                active[kept % MOST_LANES] = lane;
+                best[kept % MOST_LANES] = least;
                 kept += usize::from(least >> 8 < vocabulary.size);
             }
             len = kept.min(MOST_LANES);
             for index in 0..len {
                 let lane = &mut lanes[usize::from(active[index]) % Self::LANES];
-                let (id, at) = (best[index] >> 8, best[index] as usize % N);
+                let id = best[index] >> 8;
+                let at = best[index] as usize % N;
                 let gone = usize::from(lane.next[at]) % N;
-                let (before, after) = (usize::from(lane.previous[at]) % N, usize::from(lane.next[gone]) % N);
-                (lane.ids[at], lane.next[at], lane.previous[after]) = (id, after as u8, at as u8);
+                let before = usize::from(lane.previous[at]) % N;
+                let after = usize::from(lane.next[gone]) % N;
+                lane.ids[at] = id;
+                lane.next[at] = after as u8;
+                lane.previous[after] = at as u8;
                 lane.pairs[gone] = u32::MAX;
                 lane.tokens -= 1;
                 places[index] = [before as u8, at as u8];
@@ -129,7 +142,8 @@ impl<const N: usize> Merger<N> {
             for index in 0..len {
                 let lane = &mut lanes[usize::from(active[index]) % Self::LANES];
                 for side in 0..2 {
-                    let (at, rank) = (places[index][side], Vocabulary::rank(pairs[index][side], entries[index][side]));
+                    let at = places[index][side];
+                    let rank = Vocabulary::rank(pairs[index][side], entries[index][side]);
                     lane.pairs[usize::from(at) % N] = rank << 8 | u32::from(at);
                 }
             }

@@ -25,6 +25,9 @@ use super::{
 /// Keys read from a window between tests for its end.
 const GROUP: usize = 4;
 
+/// How far ahead of the window the text is fetched from memory.
+const PREFETCH_BYTES: usize = 1024;
+
 /// One thread's memory of pieces, for all models. With their queues they take 1.9 MB.
 struct Caches {
     short: Cache<16, 98304>,
@@ -73,13 +76,14 @@ impl Caches {
             window.expect("the copy is padded with a whole window")
         };
 
-        let (mut at, mut total) = (0, 0);
+        let mut at = 0;
+        let mut total = 0;
         // A window's pieces are added after the next window is split. Splitting is a long chain of dependent steps, and
         // this gives the processor other work meanwhile.
         let mut previous = (window_at(0), Pieces::NONE);
         while at < bytes.len() {
             let window = window_at(at);
-            backend.prefetch(window.as_ptr().wrapping_add(1024));
+            backend.prefetch(window.as_ptr().wrapping_add(PREFETCH_BYTES));
             let pieces = window::split(backend, grammar, window, bytes.len() - at);
             at += pieces.len();
             total += self.add_window(backend, model, previous.0, previous.1);
@@ -105,7 +109,9 @@ impl Caches {
     #[inline(always)]
     fn add_window(&mut self, backend: impl Backend, model: &Model, window: &Window, pieces: Pieces) -> usize {
         let Pieces { starts, single, common } = pieces;
-        let (whole, lasts) = (starts & u64::MAX >> 1 >> starts.leading_zeros(), starts >> 1);
+        // The last piece to start is not known to its end, so it is left to the next window.
+        let whole = starts & u64::MAX >> 1 >> starts.leading_zeros();
+        let lasts = starts >> 1;
         let single = whole & if model.is_estimate { single } else { single | common };
         let mut total = single.count_ones() as usize;
         // The first bytes of pieces too long for the short cache: none of 15 bytes from there is a last byte.

@@ -78,7 +78,8 @@ proptest! {
             let text = &text[from..];
             let padded = [text.as_bytes(), &[0; 128]].concat();
             let starts = window::split(Portable, grammar, padded.first_chunk().unwrap(), text.len()).starts;
-            let (mut at, mut expected) = (0, 0u64);
+            let mut at = 0;
+            let mut expected = 0u64;
             while at <= starts.ilog2() as usize {
                 expected |= 1 << at;
                 at += grammar.piece_len(&text[at..]);
@@ -100,12 +101,14 @@ proptest! {
 
     #[test]
     fn estimates_are_the_sum_of_their_pieces(text in text(80)) {
-        let (mut rest, mut expected) = (text.as_str(), 0);
+        let mut rest = text.as_str();
+        let mut expected = 0;
         while !rest.is_empty() {
             let (piece, after) = rest.split_at(Grammar::O200k.piece_len(rest));
             let mut long = LongPiece::default();
             long.extend(&model::CLAUDE_ESTIMATE, piece.as_bytes());
-            (rest, expected) = (after, expected + long.count(&model::CLAUDE_ESTIMATE));
+            rest = after;
+            expected = expected + long.count(&model::CLAUDE_ESTIMATE);
         }
         prop_assert_eq!(Tokenizer::claude_estimate().count(&text), expected);
     }
@@ -218,7 +221,8 @@ fn counts_survive_eviction_and_other_models() {
 
 #[test]
 fn later_text_can_join_two_long_pieces() {
-    let (spaces, capitals) = (" ".repeat(3000), "A".repeat(3000));
+    let spaces = " ".repeat(3000);
+    let capitals = "A".repeat(3000);
     for (start, run) in [("a\n", &spaces), ("中", &capitals), ("a中", &capitals), ("\u{301}", &capitals)] {
         for end in ["", "\n", "x", "中", "."] {
             let text = format!("{start}{run}{end}");

@@ -50,7 +50,8 @@ struct Letters {
 impl Letters {
     #[inline(always)]
     fn ascii(backend: impl Backend, bytes: &[u8; WIDTH]) -> Self {
-        let (upper, lower) = (backend.within(bytes, b'A', b'Z'), backend.within(bytes, b'a', b'z'));
+        let upper = backend.within(bytes, b'A', b'Z');
+        let lower = backend.within(bytes, b'a', b'z');
         Self { upper, lower, caseless: 0, continuations: 0 }
     }
 }
@@ -59,8 +60,8 @@ impl Letters {
 #[inline(always)]
 pub(super) fn split(backend: impl Backend, grammar: Grammar, window: &Window, len: usize) -> Pieces {
     let bytes = window.first_chunk().expect("a window is wider than its masks");
-    // Rare things that are left to the scalar rules. Nothing from the first of them on is trusted.
-    // The last byte is always one, so that no carry leaves the window unseen.
+    // A hard byte is something rare that is left to the scalar rules. Nothing from the first of them on is trusted.
+    // The last byte is always hard, so that no carry leaves the window unseen.
     let hard = 1 << len.min(WIDTH - 1);
     if backend.within(bytes, 0x80, 0xFF) == 0 {
         starts(backend, grammar, window, Letters::ascii(backend, bytes), hard)
@@ -79,6 +80,8 @@ pub(super) fn split(backend: impl Backend, grammar: Grammar, window: &Window, le
     }
 }
 
+/// Widens the masks of letters to every byte of the letters beyond ASCII. Digits and spaces beyond ASCII are hard, and so
+/// is a combining mark that follows no letter.
 #[inline(always)]
 fn split_unicode(backend: impl Backend, grammar: Grammar, window: &Window, mut hard: u64) -> Pieces {
     let bytes = window.first_chunk().expect("a window is wider than its masks");
@@ -97,6 +100,24 @@ fn split_unicode(backend: impl Backend, grammar: Grammar, window: &Window, mut h
     starts(backend, grammar, window, Letters { upper, lower, caseless, continuations }, hard)
 }
 
+/// Finds the bytes at which pieces start, by the rules of `split.rs`, for all 64 bytes at once.
+///
+/// ```text
+/// make a mask for each class of byte: letters, digits, spaces, line ends, other blanks, symbols
+/// a run of symbols starts a piece, unless a space before it does; the line ends after it belong to it
+/// a run of digits starts a piece, and so does every third digit from there
+/// a run of letters starts a piece, unless a blank or a lone symbol before it does
+///     for o200k, so does a capital after a small letter
+/// a run of white space starts a piece, and so do the blanks after its last line end, and its last blank
+/// drop every start from the first hard byte on: a contraction, a 25th digit, or one that the caller marked
+/// mark the pieces that are one token in any case
+///
+/// text     {"id": 58321,"userName":
+/// symbols  ##..##......##........##
+/// digits   .......#####............
+/// letters  ..##..........########..
+/// starts   #.#.#.##..#.#.#...#...#.      {"  id  ":  ␣  583  21  ,"  user  Name  ":
+/// ```
 #[inline(always)]
 fn starts(backend: impl Backend, grammar: Grammar, window: &Window, letters: Letters, mut hard: u64) -> Pieces {
     let bytes = window.first_chunk().expect("a window is wider than its masks");
@@ -116,13 +137,15 @@ fn starts(backend: impl Backend, grammar: Grammar, window: &Window, letters: Let
     let tails = fill(symbols << 1 & newlines, newlines | slashes);
     let symbol_starts = firsts(symbols & !tails) & !(spaces << 1);
 
+    // Contractions are left to the scalar rules.
     let mut apostrophes = backend.within(bytes, b'\'', b'\'') & if o200k { letters << 1 } else { symbol_starts };
     while apostrophes != 0 {
         let at = pop(&mut apostrophes);
         hard |= u64::from(contraction_len(&window[at..]) > 0) << at;
     }
 
-    // Numbers go in threes, found by doubling the stride.
+    // Numbers go in threes. `by_3` is each digit with three more before it, so a start can move 3 places onto it. Each
+    // further step doubles that stride.
     let by_3 = digits & digits << 1 & digits << 2 & digits << 3;
     let by_6 = by_3 & by_3 << 3;
     let mut number_starts = firsts(digits);
@@ -132,10 +155,11 @@ fn starts(backend: impl Backend, grammar: Grammar, window: &Window, letters: Let
     number_starts |= number_starts << 12 & by_12;
     let known = before_first(hard);
 
-    // A word takes a blank or a lone symbol before it.
+    // A word takes a blank or a lone symbol before it. The addition carries a bit past the rest of a wide symbol.
     let after_lone_symbol = (symbol_starts << 1).wrapping_add(continuations) & !continuations;
     let mut word_starts = firsts(letters) & !(blanks << 1 | after_lone_symbol);
     if o200k {
+        // Caseless letters after a small letter pass for small ones.
         let small = if caseless == 0 { lower } else { fill(lower, lower | caseless) };
         word_starts |= upper & small << 1;
         // Capitals after a caseless letter start a word only if no other letter follows them.
@@ -144,18 +168,20 @@ fn starts(backend: impl Backend, grammar: Grammar, window: &Window, letters: Let
 
     // White space splits after its last line end, and before a last blank that something else follows.
     let free_newlines = newlines & !tails;
-    let white_starts = firsts(white & !tails)
-        | runs_not_before(blanks & free_newlines << 1, blanks, newlines, known)
-        | blanks & (known & !white) >> 1;
+    let after_last_newline = runs_not_before(blanks & free_newlines << 1, blanks, newlines, known);
+    let last_blanks = blanks & (known & !white) >> 1;
+    let white_starts = firsts(white & !tails) | after_last_newline | last_blanks;
 
     // The strides above reach 24 digits.
     let known = known & before_first(by_12 & by_12 << 12);
     let starts = (word_starts | number_starts | symbol_starts | white_starts) & known | 1;
 
+    // `",` and `":` and ` "` are tokens, and so are the first two with a quote or a line feed after them.
     let quotes = backend.within(bytes, b'"', b'"');
     let closers = quotes & (backend.within(bytes, b',', b',') | backend.within(bytes, b':', b':')) >> 1;
     let two_bytes = (closers | spaces & quotes >> 1) & starts >> 2;
     let three_bytes = closers & (quotes | line_feeds) >> 2 & starts >> 3;
+    // So is a run of spaces, if no other white space follows a space in this window.
     let only_spaces = select_unpredictable(white & !spaces & spaces << 1 == 0, spaces & spaces >> 1, 0);
     Pieces { starts, single: starts >> 1 | digits, common: two_bytes | three_bytes | only_spaces }
 }
@@ -171,6 +197,7 @@ fn classify(backend: impl Backend, window: &Window) -> [u8; WIDTH] {
     classes
 }
 
+/// Decodes the characters of `LEN` bytes that start at `leads`.
 #[inline(always)]
 fn classify_leads<const LEN: usize>(window: &Window, mut leads: u64, classes: &mut [u8; WIDTH]) {
     while leads != 0 {
@@ -210,7 +237,8 @@ fn firsts(runs: u64) -> u64 {
     runs & !(runs << 1)
 }
 
-/// Extends each seed, which lies inside a run, to the end of that run.
+/// Extends each seed, which lies inside a run, to the end of that run. Adding the seed sends a carry through the run,
+/// which flips just those bits.
 #[inline(always)]
 fn fill(seeds: u64, runs: u64) -> u64 {
     (runs.wrapping_add(seeds) ^ runs) & runs | seeds
@@ -221,8 +249,10 @@ fn fill(seeds: u64, runs: u64) -> u64 {
 fn runs_not_before(mut starts: u64, runs: u64, followers: u64, known: u64) -> u64 {
     let runs = runs & known;
     starts &= runs;
+    // The carry from each start lands on the byte after its run.
     let mut refused = runs.wrapping_add(starts) & !runs & (followers | !known);
     while refused != 0 {
+        // The last start before a refused byte is that of the run which it follows.
         let before = starts & (refused ^ (refused - 1));
         starts ^= 1 << before.ilog2();
         refused &= refused - 1;
