@@ -114,10 +114,9 @@ async fn the_next_process_removes_what_has_expired_and_nothing_else() {
     fs::write(&own_file, "Dear diary").unwrap();
     restarting(folder.path(), bounded(100_000)).store("ada", 4_000).await;
     let expired = entry_files(folder.path()).remove(0);
-    let abandoned = expired.with_extension("unfinished");
-    fs::write(&abandoned, "half").unwrap();
-    for file in [&expired, &abandoned] {
-        set_modified(file, SystemTime::now() - DAY);
+    fs::write(expired.with_extension("unfinished"), "half").unwrap();
+    for file in entry_files(folder.path()) {
+        set_modified(&file, SystemTime::now() - DAY);
     }
     next_process(folder.path()).store("eve", 4_000).await;
     assert!(!expired.parent().unwrap().exists() && own_file.exists());
