@@ -1,8 +1,8 @@
 //! Reads a table of ids and names from a JSON or CSV file.
 
-use std::{fs, path::Path};
+use std::{fs::File, path::Path};
 
-use super::Records;
+use super::{Records, load::decode::read_text};
 use crate::{
     JsonPath,
     json::{Document, Kind, quoted},
@@ -18,9 +18,9 @@ pub(super) fn read(
     name: Option<&str>,
 ) -> Result<Table, String> {
     let failure = |cause: String| format!("{}: {cause}", path.display());
-    let text = fs::read_to_string(path).map_err(|error| failure(error.to_string()))?;
-    let text = text.trim_start_matches('\u{feff}');
-    let (id, name) = (id.unwrap_or("id"), name.unwrap_or("name"));
+    let text = &File::open(path).and_then(read_text).map_err(|error| failure(error.to_string()))?;
+    let id = id.unwrap_or("id");
+    let name = name.unwrap_or("name");
     let has_extension = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
     let is_json = has_extension || text.trim_start().starts_with(['[', '{']);
     let table = if is_json { from_json(text, records, id, name) } else { from_csv(text, id, name) }.map_err(failure)?;
@@ -51,17 +51,33 @@ fn from_csv(text: &str, id: &str, name: &str) -> Result<Table, String> {
     let [id, name] = [id, name].map(|column| column.trim_start_matches("$."));
     for separator in *b",;\t|" {
         let mut reader = csv::ReaderBuilder::new();
-        reader.delimiter(separator).has_headers(false).flexible(true).trim(csv::Trim::All);
+        reader.delimiter(separator).has_headers(false).flexible(true);
         let mut rows = reader.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
         let columns = rows.find_map(|row| {
-            let column = |wanted: &str| row.iter().position(|cell| cell.to_lowercase() == wanted.to_lowercase());
+            let column = |wanted: &str| row.iter().position(|cell| cell.trim().to_lowercase() == wanted.to_lowercase());
             column(id).zip(column(name))
         });
-        if let Some((id, name)) = columns {
-            let cell =
-                |row: &csv::StringRecord, column| row.get(column).filter(|cell| !cell.is_empty()).map(String::from);
-            return Ok(rows.filter_map(|row| cell(&row, id).zip(cell(&row, name))).collect());
+        let Some((id, name)) = columns else { continue };
+        let mut table = Table::new();
+        for row in rows {
+            check_quotes(&row, text)?;
+            let cell = |column| row.get(column).map(str::trim).filter(|cell| !cell.is_empty()).map(String::from);
+            table.extend(cell(id).zip(cell(name)));
         }
+        return Ok(table);
     }
     Err(format!("no header row has the columns `{id}` and `{name}`; set `id` and `name` to the columns to use"))
+}
+
+/// The CSV reader takes the rows after an unclosed quote for part of its cell. So a cell of several lines counts only
+/// if the text has it between two quotes.
+fn check_quotes(row: &csv::StringRecord, text: &str) -> Result<(), String> {
+    let start = row.position().map_or(0, |position| position.byte() as usize);
+    let is_quoted = |cell: &str| text[start..].contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+    if row.iter().filter(|cell| cell.contains(['\n', '\r'])).all(is_quoted) {
+        return Ok(());
+    }
+    let quote = start + text[start..].find('"').unwrap_or_default();
+    let line = text[..=quote].lines().count();
+    Err(format!("line {line} opens a quote that it does not close; close it, or write a quote inside a cell twice"))
 }

@@ -1,14 +1,14 @@
 //! `toolshape count`
 
 use std::{
-    io::{self, BufRead, BufReader, Read, Write},
+    io::{self, BufRead, Read, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use toolshape::Tokenizer;
 
-use crate::input::with_reader;
+use crate::input::{Decoded, with_reader};
 
 /// Counts the tokens of files, or of standard input
 #[derive(clap::Args)]
@@ -41,7 +41,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn count(reader: &mut dyn Read, tokenizer: &Tokenizer) -> io::Result<usize> {
-    let (mut reader, mut counter) = (BufReader::with_capacity(64 << 10, reader), tokenizer.counter());
+    let mut reader = Decoded::new(reader);
+    let mut counter = tokenizer.counter();
     loop {
         let chunk = reader.fill_buf()?;
         if chunk.is_empty() {

@@ -1,5 +1,8 @@
 //! Files, or standard input.
 
+#[path = "../../config/file.rs"]
+mod decode;
+
 use std::{
     fs::File,
     io::{self, Read},
@@ -8,7 +11,9 @@ use std::{
 
 use anyhow::Context;
 
-/// Gives `read` the file at `path`, or standard input for `-`. An error names the file.
+pub(crate) use self::decode::{Decoded, read_text};
+
+/// Gives `read` the bytes of the file at `path`, or of standard input for `-`. An error names the file.
 pub(crate) fn with_reader<T>(path: &Path, read: impl FnOnce(&mut dyn Read) -> io::Result<T>) -> anyhow::Result<T> {
     if path == Path::new("-") {
         read(&mut io::stdin().lock()).context("standard input")
@@ -17,11 +22,11 @@ pub(crate) fn with_reader<T>(path: &Path, read: impl FnOnce(&mut dyn Read) -> io
     }
 }
 
-/// All of a file but the mark that Windows editors put first.
-pub(crate) fn read_without_bom(mut reader: impl Read) -> io::Result<Vec<u8>> {
-    const BOM: &[u8] = "\u{feff}".as_bytes();
-    let mut bytes = Vec::new();
-    reader.read_to_end(&mut bytes)?;
-    bytes.drain(..if bytes.starts_with(BOM) { BOM.len() } else { 0 });
-    Ok(bytes)
+/// The text of the file at `path`, or of standard input for `-`.
+pub(crate) fn read(path: &Path) -> anyhow::Result<String> {
+    with_reader(path, |reader| read_text(reader))
+}
+
+pub(crate) fn read_without_bom(reader: impl Read) -> io::Result<Vec<u8>> {
+    read_text(reader).map(String::into_bytes)
 }

@@ -11,6 +11,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
 
+    /// The server's name, which picks the configuration's [servers.NAME] table
+    #[arg(long = "server", value_name = "NAME", requires = "config", allow_hyphen_values = true)]
+    pub(crate) server_name: Option<String>,
+
     /// The token budget, for tools without one of their own [default: 10000]
     #[arg(long, value_name = "N", value_parser = budget)]
     pub(crate) max_tokens: Option<usize>,
@@ -23,7 +27,11 @@ pub(crate) fn budget(text: &str) -> Result<usize, String> {
 
 impl Args {
     pub(crate) fn load(&self) -> anyhow::Result<Config> {
-        let config = self.config.as_ref().map(Config::from_file).transpose()?.unwrap_or_default();
+        let config = match (&self.config, &self.server_name) {
+            (Some(path), Some(server)) => Config::from_file_for_server(path, server)?,
+            (Some(path), None) => Config::from_file(path)?,
+            (None, _) => Config::default(),
+        };
         Ok(config.defaults(self.max_tokens.into_iter().fold(ToolConfig::new(), ToolConfig::max_tokens)))
     }
 }
