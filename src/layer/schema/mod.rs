@@ -2,7 +2,7 @@
 
 mod prune;
 
-pub(super) use self::prune::pruned;
+pub(crate) use self::prune::pruned;
 use crate::{
     Tool,
     json::{Document, Kind, Node, Object, quoted},

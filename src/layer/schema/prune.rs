@@ -51,7 +51,7 @@ const DIALECT_KEYWORDS: [&str; 13] = [
 /// - a `title` that only repeats the name of its argument, definition or tool;
 /// - `$schema`, where draft 7 and MCP's default dialect read the schema alike;
 /// - `propertyNames` that only says that keys are strings.
-pub(in crate::layer) fn pruned(tool: Tool) -> Tool {
+pub(crate) fn pruned(tool: Tool) -> Tool {
     let Some(input) = tool.root().get("inputSchema").filter(|input| input.kind() == Kind::Object) else { return tool };
     // A schema that is too deep to be indexed may hold references that cannot be seen.
     if input.document().is_too_deep() {
