@@ -1,6 +1,6 @@
 //! What is known of the clients that people use.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Tokenizer, limits};
 
@@ -13,7 +13,7 @@ const OPENCODE_LINES: usize = 2_000;
 /// A client whose own limits a page should stay within, so that it never cuts one again.
 ///
 /// Over MCP the client is recognised by its name, unless [`Config::client`](crate::Config::client) names one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Client {

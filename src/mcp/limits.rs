@@ -21,7 +21,10 @@ pub(super) const LIST_LIFETIME: Duration = Duration::from_secs(5 * 60);
 /// It is fetched again at this age for a call of a tool that it lacks.
 pub(super) const LIST_RECHECK: Duration = Duration::from_secs(5);
 
-/// This many distinct definitions are shared between the callers that were listed them.
+/// A list that the server refused is not asked for again for this long.
+pub(super) const LIST_RETRY: Duration = Duration::from_secs(30);
+
+/// This many distinct definitions are shared between the sessions that were listed them.
 pub(super) const SHARED_TOOLS: NonZeroUsize = NonZeroUsize::new(4_096).unwrap();
 
 /// After the client's input ends: how long the server has to reply, and then to end its output.
@@ -37,7 +40,7 @@ pub(super) mod http {
     pub(crate) const REQUEST_BYTES: usize = 32 << 20;
 
     /// The lists of tools of this many callers or sessions are kept.
-    pub(crate) const PEERS: super::NonZeroUsize = super::NonZeroUsize::new(4_096).unwrap();
+    pub(crate) const SESSIONS: super::NonZeroUsize = super::NonZeroUsize::new(4_096).unwrap();
 
     /// The memory for calls whose stream may be resumed, and what each takes beside its text.
     pub(crate) const RESUMABLE_BYTES: usize = 8 << 20;

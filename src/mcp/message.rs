@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use super::result::STRUCTURED;
 use crate::{
-    Text,
+    Text, ToolResult,
     json::{Document, Kind, Node, Object, quoted},
     limits::INLINE_BYTES,
     offload::offload,
@@ -16,8 +16,13 @@ pub(super) const INVALID_REQUEST: i32 = -32600;
 pub(super) const INVALID_PARAMS: i32 = -32602;
 pub(super) const INTERNAL_ERROR: i32 = -32603;
 
-/// The key in `_meta` that every request has since 2026-07-28.
+/// The keys in `_meta` that every request has since 2026-07-28.
 pub(super) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+pub(super) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+
+/// The keys in `_meta` under which the client and the server may name themselves since 2026-07-28.
+pub(super) const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
+pub(super) const SERVER_KEY: &str = "io.modelcontextprotocol/serverInfo";
 
 /// A request's id as JSON, in one spelling whichever the sender chose.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,24 +75,44 @@ impl fmt::Display for Id {
 
 /// One request, notification or reply. Cloning it is cheap.
 #[derive(Clone, Debug)]
-pub(super) struct Message(Arc<Document>);
+pub(super) struct Message {
+    document: Arc<Document>,
+    /// The content of a tool's result that was made in this process. It is never written out only to be read again.
+    detached_result: Option<Arc<ToolResult>>,
+}
 
 impl Message {
+    fn new(document: Document) -> Self {
+        Self { document: Arc::new(document), detached_result: None }
+    }
+
     pub(super) fn parse(json: impl Into<Text>) -> Option<Self> {
-        Document::parse(json).map(|document| Self(Arc::new(document)))
+        Document::parse(json).map(Self::new)
+    }
+
+    /// This reply, whose own `result` has no content, with the content of `result`.
+    #[cfg(feature = "rmcp")]
+    pub(super) fn with_detached_result(self, result: ToolResult) -> Self {
+        Self { detached_result: Some(Arc::new(result)), ..self }
+    }
+
+    pub(super) fn detached_result(&self) -> Option<&ToolResult> {
+        self.detached_result.as_deref()
     }
 
     pub(super) fn root(&self) -> Node<'_> {
-        self.0.root()
+        self.document.root()
     }
 
+    /// The length as JSON. A detached text counts as if each of its bytes had to be escaped.
     pub(super) fn bytes(&self) -> usize {
-        self.0.text().len()
+        let texts = self.detached_result.iter().flat_map(|result| result.texts().chain(result.structured.as_deref()));
+        self.document.text().len() + texts.map(|text| 2 * text.len()).sum::<usize>()
     }
 
     /// At most the number of keys and values, and at least half of it.
     pub(super) fn values(&self) -> usize {
-        self.0.slots().div_ceil(2)
+        self.document.slots().div_ceil(2)
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Node<'_>> {
@@ -142,13 +167,13 @@ impl Packet {
 
     async fn parse(bytes: Bytes, opaque: Option<&'static str>) -> Option<Self> {
         offload(bytes.len() > INLINE_BYTES, move || {
-            let message = |json: Text| Document::parse_around(json, opaque).map(|json| Message(Arc::new(json)));
+            let message = |json: Text| Document::parse_around(json, opaque).map(Message::new);
             let whole = message(bytes.into())?;
             // A longer list is no batch that a client could await, and its members would take far more memory than it.
             if whole.root().kind() != Kind::Array || whole.root().len() > super::limits::BATCH_MESSAGES {
                 return Some(Self { messages: vec![whole], is_batch: false });
             }
-            let messages = whole.root().values().filter_map(|one| message(whole.0.text().share(one.raw())));
+            let messages = whole.root().values().filter_map(|one| message(whole.document.text().share(one.raw())));
             Some(Self { messages: messages.collect(), is_batch: true })
         })
         .await
@@ -191,17 +216,27 @@ pub(super) fn request(id: &Id, method: &str, params: impl fmt::Display) -> Strin
     format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#)
 }
 
+pub(super) fn cancellation(id: &Id) -> String {
+    format!(r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{id}}}}}"#)
+}
+
 pub(super) fn success(id: &Id, result: impl fmt::Display) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)
 }
 
 pub(super) fn failure(id: Option<&Id>, code: i32, reason: &str) -> String {
-    let (id, reason) = (id.map_or("null", |id| &id.0), quoted(&format!("toolshape: {reason}")));
+    let id = id.map_or("null", |id| &id.0);
+    let reason = quoted(&format!("toolshape: {reason}"));
     format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{{"code":{code},"message":{reason}}}}}"#)
 }
 
 pub(super) fn too_long(id: Option<&Id>, what: &str, limit: usize) -> String {
     failure(id, INTERNAL_ERROR, &format!("the {what} is longer than the limit of {limit} bytes"))
+}
+
+/// The error for a reply that is not JSON, and that may not reach the client unless the layers have read it.
+pub(super) fn unreadable(id: &Id) -> String {
+    failure(Some(id), INTERNAL_ERROR, "the server's reply is not valid JSON, so the layers cannot check it")
 }
 
 pub(super) fn too_many(id: Option<&Id>) -> String {

@@ -4,7 +4,11 @@
 //! | --- | --- |
 //! | an rmcp `ServerHandler` | `mcp::rmcp` (feature `rmcp`) |
 //! | any tower service of HTTP requests | `mcp::http` (feature `http`) |
-//! | at the other end of two pipes | [`stdio`] |
+//! | any other server on standard input and output | [`ShapeLayer::stdio`](crate::ShapeLayer::stdio) |
+//! | at the other end of two pipes | [`stdio::Relay`] |
+//! | at a URL | `mcp::http::Remote` behind a [`stdio::Relay`] (feature `http`) |
+//!
+//! These only frame messages. What becomes of a message is the same for all of them.
 
 #[cfg(feature = "http")]
 pub mod http;
@@ -14,7 +18,6 @@ pub mod rmcp;
 pub mod caller;
 mod limits;
 mod message;
-mod peer;
 pub mod result;
+mod session;
 pub mod stdio;
-mod task;

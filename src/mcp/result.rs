@@ -85,8 +85,8 @@ pub(super) fn write<'a>(result: &'a ToolResult, own: Option<Node<'a>>) -> Object
         Some(structured) => json.with(STRUCTURED, &**structured),
         None => json.without(STRUCTURED),
     };
-    if result.is_error {
-        json = json.with("isError", "true");
+    if result.is_error || own.is_some_and(|own| own.get("isError").is_some()) {
+        json = json.with("isError", result.is_error.to_string());
     }
     if let Some(page) = result.page() {
         let page = serde_json::to_string(page).expect("strings serialize");

@@ -221,7 +221,8 @@ impl Service<Request<Body>> for OneAtATime {
 #[tokio::test]
 async fn fetching_the_list_does_not_wait_for_the_calls_own_reservation() {
     let (endpoint, seen) = endpoint(|_, _| None);
+    let needs_list = call(1, "get", json!({"response_format": "detailed"}));
     let limited = layer("").layer(OneAtATime(endpoint, Semaphore::new(1).into(), None));
-    Client::of(Router::new().fallback_service(limited)).result(get()).await;
+    Client::of(Router::new().fallback_service(limited)).result(needs_list).await;
     assert_eq!(seen.all()[0].1["method"], "tools/list");
 }

@@ -65,7 +65,7 @@ async fn cancelling_a_call_cancels_its_lookup() {
 #[tokio::test(start_paused = true)]
 async fn a_call_that_is_cancelled_while_it_waits_never_runs() {
     let mut wire = Wire::new("");
-    wire.client.send(call(1, "delete", json!({}))).await;
+    wire.client.send(call(1, "delete", json!({"response_format": "concise"}))).await;
     let fetch = wire.server.next().await;
     wire.client.send(cancel(1)).await;
     assert_eq!([wire.server.next().await, wire.server.next().await], [cancel(1), cancel(fetch["id"].clone())]);
@@ -139,9 +139,9 @@ async fn calls_in_flight_finish_after_the_clients_last_line() {
     let mut wire = Wire::new("");
     wire.client.send(call(1, "get", json!({}))).await;
     wire.client.close().await;
-    wire.server.serve(json!({"tools": []})).await;
-    wire.server.serve(text("ok")).await;
-    assert_eq!(wire.client.next().await["result"], text("ok"));
+    wire.server.serve(text(&log("a"))).await;
+    assert_eq!(wire.server.serve(json!({"tools": []})).await["method"], "tools/list");
+    assert!(next_cursor(&wire.client.next().await["result"]).is_some());
     assert_eq!(wire.server.line().await, "");
 }
 

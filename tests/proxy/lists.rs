@@ -36,11 +36,14 @@ async fn calls_before_any_list_wait_for_one_fetch_and_keep_their_order() {
     for id in 1..=5 {
         wire.client.send(stateless(concise(id))).await;
     }
+    let needs_no_list = call(6, "get", json!({}));
+    wire.client.send(&needs_no_list).await;
     let fetch = wire.server.serve(json!({"tools": [with_own_format("get")]})).await;
     assert_eq!(fetch, stateless(request(fetch["id"].clone(), "tools/list", json!({}))));
     for id in 1..=5 {
         assert_eq!(wire.server.next().await, stateless(concise(id)));
     }
+    assert_eq!(wire.server.next().await, needs_no_list);
     assert!(wire.client.is_silent().await);
 }
 
@@ -68,7 +71,7 @@ async fn a_list_that_fails_does_not_fail_the_call() {
 #[tokio::test(start_paused = true)]
 async fn a_list_that_stalls_holds_up_one_call_and_its_late_reply_is_dropped() {
     let mut wire = Wire::new("");
-    wire.client.send(call(1, "get", json!({}))).await;
+    wire.client.send(concise(1)).await;
     let fetch = wire.server.next().await;
     let after = [wire.server.next().await, wire.server.next().await];
     assert!(after.contains(&call(1, "get", json!({}))));

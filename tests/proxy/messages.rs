@@ -67,3 +67,14 @@ tools = ["history"]
 at = ["$.user"]
 from = { tool = "users", arguments = { team = "Zoë's" }, records = "$[*]", id = "$.id", name = "$.name" }
 "#;
+
+/// `arguments`, asking for the exact data at once.
+pub(crate) fn detailed(mut arguments: Value) -> Value {
+    arguments["response_format"] = json!("detailed");
+    arguments
+}
+
+pub(crate) fn texts(result: &Value) -> Vec<&str> {
+    let blocks = result["content"].as_array().unwrap_or_else(|| panic!("no content in {result}"));
+    blocks.iter().filter_map(|block| block["text"].as_str()).collect()
+}

@@ -6,22 +6,6 @@ use toolshape::{ShapeLayer, ToolConfig};
 
 use crate::fixture::*;
 
-#[tokio::test]
-async fn pages_join_up_and_the_tool_runs_once() {
-    let server = Server::default();
-    let client = Client::of(shape().wrap(server.clone())).await;
-    let mut page = client.call("log", json!({"response_format": "detailed", "depth": 1})).await;
-    let mut joined = texts(&page)[0].to_owned();
-    while let Some(arguments) = next(&page) {
-        page = client.call("read_result", arguments).await;
-        assert!(tokens(&page) <= BUDGET);
-        joined += texts(&page)[0];
-    }
-    assert_eq!(joined, log());
-    let calls = server.calls.lock().unwrap();
-    assert_eq!(Vec::from_iter(calls.iter().map(|call| &call["arguments"])), [&json!({"depth": 1})]);
-}
-
 fn every_kind_of_block(text: &str) -> serde_json::Value {
     json!({"result": {
         "content": [
@@ -44,8 +28,11 @@ async fn a_result_that_fits_is_what_the_bare_server_sends() {
 
 #[tokio::test]
 async fn a_page_keeps_images_annotations_and_meta() {
-    let (client, arguments) = (Client::of(shape().wrap(Server::default())).await, every_kind_of_block(&log()));
-    let (first, own) = (client.call("echo", arguments.clone()).await, &arguments["result"]);
+    let client = Client::of(shape().wrap(Server::default())).await;
+    let mut arguments = every_kind_of_block(&log());
+    arguments["response_format"] = json!("detailed");
+    let first = client.call("echo", arguments.clone()).await;
+    let own = &arguments["result"];
     for block in [0, 1, 3] {
         assert_eq!(first["content"][block], own["content"][block]);
     }
@@ -89,25 +76,4 @@ async fn each_connection_is_its_own_caller() {
     let arguments = next(&mine.call("log", json!({})).await).unwrap();
     assert_eq!(theirs.call("read_result", arguments.clone()).await["isError"], true);
     assert_eq!(mine.call("read_result", arguments).await["isError"], false);
-}
-
-#[tokio::test]
-async fn invalid_params_for_a_known_tool_become_a_lesson() {
-    let error = Client::of(shape().wrap(Server::default())).await.call("search", json!({"qeury": "x"})).await;
-    assert_eq!(error["isError"], true);
-    let lesson = "There is no argument `qeury`; did you mean `query`?\nTry: search {\"query\":\"x\"}";
-    assert_eq!(texts(&error), ["Invalid params", r#"{"at":"query"}"#, lesson]);
-}
-
-#[tokio::test]
-async fn other_protocol_errors_pass_untouched() {
-    let unshaped = ShapeLayer::new(config().tool("search", ToolConfig::new().shape(false)));
-    let bare = Client::of(Server::default()).await;
-    for (shape, tool, arguments) in
-        [(shape(), "search", json!({"query": "x"})), (shape(), "deploy", json!({})), (unshaped, "search", json!({}))]
-    {
-        let error = Client::of(shape.wrap(Server::default())).await.call(tool, arguments.clone()).await;
-        assert!(error.get("error").is_some());
-        assert_eq!(error, bare.call(tool, arguments).await);
-    }
 }

@@ -9,7 +9,7 @@ use crate::fixture::*;
 async fn first_page(limits: ToolConfig, text: &str, structured: Value) -> Value {
     let client = Client::of(ShapeLayer::new(Config::default().defaults(limits)).wrap(Server::default())).await;
     let result = json!({"content": [{"type": "text", "text": text}], "structuredContent": structured});
-    client.call("echo", json!({"result": result})).await
+    client.call("echo", json!({"result": result, "response_format": "detailed"})).await
 }
 
 /// Records whose keys are out of order, and whose values a `Value` would spell otherwise.

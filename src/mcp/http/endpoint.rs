@@ -1,7 +1,7 @@
 //! Requests of our own to the endpoint, made with the headers of the client's request.
 
 use futures_util::{FutureExt, future::BoxFuture};
-use http::{Extensions, HeaderValue, Method, Request, Response, header, request::Parts};
+use http::{HeaderValue, Method, Request, Response, header, request::Parts};
 use parking_lot::Mutex;
 use tower::{Service, ServiceExt};
 
@@ -11,10 +11,10 @@ use super::{
     mirror,
 };
 use crate::{
-    Tool,
+    Tool, ToolCall,
     mcp::{
         message::{self, Id, Message, Packet},
-        peer::Link,
+        session::Link,
     },
 };
 
@@ -72,7 +72,7 @@ impl<S: Inner> Link for Endpoint<S> {
         self.post(id, request, tool).boxed()
     }
 
-    fn describe(&self, extensions: &mut Extensions) {
-        extensions.insert(self.head.clone());
+    fn describe(&self, call: &mut ToolCall) {
+        call.extensions_mut().insert(self.head.clone());
     }
 }

@@ -48,8 +48,12 @@ impl Events {
             let is_second_half = is_empty && self.after_return && self.buffer[end] == b'\n';
             let is_lone_comment = self.line_start == 0 && self.buffer[0] == b':';
             let next = end + if self.buffer[end..].starts_with(b"\r\n") { 2 } else { 1 };
-            (self.line_start, self.searched, self.after_return) = (next, next, self.buffer[next - 1] == b'\r');
-            if if is_second_half { end == 0 } else { is_empty || is_lone_comment } {
+            self.line_start = next;
+            self.searched = next;
+            self.after_return = self.buffer[next - 1] == b'\r';
+            // A line feed that only completes the last event's line end is passed on by itself.
+            let is_complete = if is_second_half { end == 0 } else { is_empty || is_lone_comment };
+            if is_complete {
                 return Some(self.take(next));
             }
         }
@@ -58,7 +62,8 @@ impl Events {
     }
 
     fn take(&mut self, length: usize) -> Bytes {
-        (self.line_start, self.searched) = (0, 0);
+        self.line_start = 0;
+        self.searched = 0;
         let event = self.buffer.split_to(length).freeze();
         if length > self.buffer.len() {
             // A stream may stay open for hours, and must not hold on to the room of its longest event.

@@ -15,8 +15,8 @@ use super::{
     replies::Replies,
 };
 use crate::mcp::{
-    message::{self, Edit, INVALID_REQUEST, Message, Packet},
-    peer::Step,
+    message::{self, Edit, INVALID_REQUEST, Id, Message, Packet},
+    session::{self, Step},
 };
 
 const HEADER_MISMATCH: i32 = -32020;
@@ -31,10 +31,11 @@ pub(super) async fn serve<S: Inner>(
         Ok(inward) => inward,
         Err(answer) => return Ok(*answer),
     };
-    let response = inner.ready().await?.call(Request::from_parts(head, body)).await?;
-    Ok(match replies {
-        Some(replies) => replies.relay(response).await,
-        None => response,
+    let response = inner.oneshot(Request::from_parts(head, body));
+    let Some(mut replies) = replies else { return response.await };
+    Ok(match replies.unless_answered(response).await {
+        Ok(response) => replies.relay(response?).await,
+        Err(answer) => body::response(StatusCode::OK, answer),
     })
 }
 
@@ -78,12 +79,12 @@ fn expect_replies<S: Inner>(layer: HttpLayer, inner: &S, head: &mut Parts) -> Re
     if let Some(codings) = head.headers.get_mut(header::ACCEPT_ENCODING) {
         *codings = HeaderValue::from_static("identity");
     }
-    let session = head.headers.get(SESSION);
-    let scope = layer.scope(head, session);
-    let (client, session) = (layer.client(&scope), session.map(|_| scope));
+    let session_id = head.headers.get(SESSION);
+    let key = layer.key(head, session_id);
+    let session = layer.session(&key);
     let endpoint =
         Endpoint { service: Mutex::new(inner.clone()), head: head.clone(), max_reply_bytes: layer.max_reply_bytes };
-    Replies::new(layer, client, session, Arc::new(endpoint))
+    Replies::new(layer, session, session_id.map(|_| key), Arc::new(endpoint))
 }
 
 /// Takes each request of `packet` inward, and tells `replies` what to expect of it.
@@ -99,13 +100,13 @@ async fn edit<S: Inner>(
         let refusal = message::too_many(ids[0].as_ref().filter(|_| !packet.is_batch));
         return Err(body::response(StatusCode::TOO_MANY_REQUESTS, refusal).into());
     }
-    let (peer, link) = (&replies.client.peer, &replies.link);
-    let begun = packet
-        .messages
-        .iter()
-        .zip(&ids)
-        .map(|(request, id)| async move { Some(peer.begin(id.as_ref()?, request, link).await) });
-    let mut begun = join_all(begun);
+    let session = replies.session.clone();
+    let begin = async |message: &Message, id: &Option<Id>, link| {
+        let request = session::Request { id: id.clone()?, message: message.clone(), link, is_batched: packet.is_batch };
+        Some(session.begin(request).await)
+    };
+    let begun = packet.messages.iter().zip(&ids).map(|(message, id)| begin(message, id, replies.link.clone()));
+    let mut begun = join_all(begun.collect::<Vec<_>>());
     let steps = match poll_immediate(&mut begun).await {
         Some(steps) => steps,
         None => {
@@ -129,10 +130,14 @@ async fn edit<S: Inner>(
                 replies.ours.push(answer);
                 Edit::Remove
             }
-            Some((id, Step::Forward { replacement, finish })) => {
+            Some((id, Step::Forward { replacement, finish, early_answer })) => {
                 if let Some(new) = replacement.clone().and_then(Message::parse) {
-                    mirror::follow(&mut head.headers, request, &new, replies.client.peer.called_tool(&new).as_ref());
+                    mirror::follow(&mut head.headers, request, &new, session.called_tool(&new).as_ref());
                 }
+                if request.is("initialize") {
+                    replies.initialize = Some(Box::new((head.clone(), request.clone())));
+                }
+                replies.early_answer = early_answer;
                 replies.expect(id, finish, request.bytes());
                 replacement.into()
             }

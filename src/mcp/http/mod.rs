@@ -20,7 +20,7 @@
 //! # Callers
 //!
 //! A cursor works only for the caller who got it. By default that is [a digest of the request's
-//! credentials](super::caller::from_credentials), so a refreshed token is a new caller. A server that knows its users
+//! credentials](super::caller::from_request), so a refreshed token is a new caller. A server that knows its users
 //! can do better:
 //!
 //! ```
@@ -34,7 +34,7 @@
 //!     .caller(|request| request.extensions.get().map(|User(id)| Caller::new(&**id)).unwrap_or_default());
 //! ```
 //!
-//! The request's [`Parts`] ride in each [`ToolCall`](crate::ToolCall)'s extensions, for
+//! The request's [`Parts`] are in each [`ToolCall`](crate::ToolCall)'s extensions, for
 //! [`ShapeLayer::authorize`] and resolvers. Lookups of names reach the endpoint with that request's headers.
 
 mod body;
@@ -42,6 +42,7 @@ mod endpoint;
 mod events;
 mod exchange;
 mod mirror;
+mod remote;
 mod replies;
 mod resumption;
 
@@ -56,15 +57,14 @@ use futures_util::future::BoxFuture;
 use http::{HeaderName, HeaderValue, Request, Response, request::Parts};
 use lru::LruCache;
 use parking_lot::Mutex;
-use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 use tower::{BoxError, Layer, Service, ServiceExt};
 
-pub use self::body::Body;
 use self::resumption::Resumable;
+pub use self::{body::Body, remote::Remote};
 use super::{
     caller, limits,
-    peer::{Peer, Scope, Shared},
+    session::{Session, SessionKey},
 };
 use crate::{Caller, ShapeLayer, layer::take_ready};
 
@@ -80,25 +80,25 @@ pub struct HttpLayer {
 }
 
 struct State {
-    shared: Arc<Shared>,
-    clients: Mutex<LruCache<Scope, Client>>,
+    shape: ShapeLayer,
+    sessions: Mutex<LruCache<SessionKey, HttpSession>>,
     resumable: Resumable,
 }
 
 /// One caller at one endpoint, in one session if there are sessions.
 #[derive(Clone)]
-struct Client {
-    peer: Arc<Peer>,
+struct HttpSession {
+    session: Arc<Session>,
     in_flight: Arc<Semaphore>,
 }
 
 impl HttpLayer {
     /// A layer that applies `shape`.
     pub fn new(shape: ShapeLayer) -> Self {
-        let clients = Mutex::new(LruCache::sparse(limits::http::PEERS));
+        let sessions = Mutex::new(LruCache::sparse(limits::http::SESSIONS));
         Self {
-            state: Arc::new(State { shared: Shared::new(shape), clients, resumable: Resumable::default() }),
-            caller: Arc::new(|request| caller::from_credentials(&request.headers)),
+            state: Arc::new(State { shape, sessions, resumable: Resumable::default() }),
+            caller: Arc::new(caller::from_request),
             max_request_bytes: limits::http::REQUEST_BYTES,
             max_reply_bytes: limits::MESSAGE_BYTES,
         }
@@ -122,26 +122,22 @@ impl HttpLayer {
         Self { max_reply_bytes, ..self }
     }
 
-    fn scope(&self, request: &Parts, session: Option<&HeaderValue>) -> Scope {
-        let session = session.map(HeaderValue::as_bytes).unwrap_or_default();
-        let (path, query) = (request.uri.path().as_bytes(), request.uri.query().unwrap_or_default().as_bytes());
-        let digest = [path, b"\n", query, b"\n", session].iter().fold(Sha256::new(), Sha256::chain_update).finalize();
-        let channel = digest.first_chunk().copied().map_or(0, u128::from_le_bytes);
-        Scope { caller: (self.caller)(request), channel }
+    fn key(&self, request: &Parts, session_id: Option<&HeaderValue>) -> SessionKey {
+        SessionKey::of_request((self.caller)(request), request, session_id)
     }
 
-    fn client(&self, scope: &Scope) -> Client {
-        let new = || Client {
-            peer: Peer::new(self.state.shared.clone(), scope.clone()),
+    fn session(&self, key: &SessionKey) -> HttpSession {
+        let new = || HttpSession {
+            session: Session::new(self.state.shape.clone(), key.clone()),
             in_flight: Arc::new(Semaphore::new(limits::REQUESTS_IN_FLIGHT)),
         };
-        self.state.clients.lock().get_or_insert_ref(scope, new).clone()
+        self.state.sessions.lock().get_or_insert_ref(key, new).clone()
     }
 }
 
 impl fmt::Debug for HttpLayer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("HttpLayer").field("shape", &self.state.shared).finish_non_exhaustive()
+        formatter.debug_struct("HttpLayer").field("shape", &self.state.shape).finish_non_exhaustive()
     }
 }
 

@@ -1,33 +1,37 @@
 //! The endpoint's response, on its way to the client.
 
-use std::{mem, sync::Arc};
+use std::{mem, pin::pin, sync::Arc};
 
 use bytes::Bytes;
 use futures_util::stream;
-use http::{Response, StatusCode};
+use http::{HeaderValue, Response, StatusCode, request::Parts};
 use http_body::Frame;
 use http_body_util::StreamBody;
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tower::BoxError;
 
 use super::{
-    Client, HttpLayer,
+    HttpLayer, HttpSession, SESSION,
     body::{self, Body, Unread},
     events::{Event, Events},
     resumption::Call,
 };
 use crate::mcp::{
     message::{self, Edit, INTERNAL_ERROR, Id, Message, Packet},
-    peer::{Finish, Link, Scope},
+    session::{EarlyAnswer, Finish, Link, Session, SessionKey},
 };
 
 /// What one response is expected to bring.
 pub(super) struct Replies {
     layer: HttpLayer,
-    pub(super) client: Client,
+    pub(super) session: Arc<Session>,
+    in_flight: Arc<Semaphore>,
     pub(super) link: Arc<dyn Link>,
-    /// Only within a session does an id tell which request a reply on another stream answers.
-    session: Option<Scope>,
+    /// Present if the request has a session id. Only then does an id tell which request a reply on another stream answers.
+    resumption_key: Option<SessionKey>,
+    /// The request, if it is `initialize`. Its response may start a session.
+    pub(super) initialize: Option<Box<(Parts, Message)>>,
+    pub(super) early_answer: Option<EarlyAnswer>,
     awaited: Vec<Awaited>,
     /// Our own answers to some of the requests.
     pub(super) ours: Vec<String>,
@@ -41,30 +45,78 @@ struct Awaited {
     id: Id,
     handling: Handling,
     request_bytes: usize,
+    /// The reply must not reach the client unless the layers have read it.
+    is_required: bool,
 }
 
 enum Handling {
     None,
     Here(Finish),
-    /// Another stream may bring the reply instead, or again.
-    Anywhere(Call),
+    /// Another stream may bring the reply instead, or again. The `Finish` is for this stream alone.
+    Anywhere(Call, Option<Finish>),
 }
 
 impl Replies {
-    pub(super) fn new(layer: HttpLayer, client: Client, session: Option<Scope>, link: Arc<dyn Link>) -> Self {
-        let (awaited, ours) = (Vec::new(), Vec::new());
-        Self { layer, client, link, session, awaited, ours, is_batch: false, is_resumable: false, _admission: None }
+    pub(super) fn new(
+        layer: HttpLayer,
+        HttpSession { session, in_flight }: HttpSession,
+        resumption_key: Option<SessionKey>,
+        link: Arc<dyn Link>,
+    ) -> Self {
+        Self {
+            layer,
+            session,
+            in_flight,
+            link,
+            resumption_key,
+            initialize: None,
+            early_answer: None,
+            awaited: Vec::new(),
+            ours: Vec::new(),
+            is_batch: false,
+            is_resumable: false,
+            _admission: None,
+        }
     }
 
     /// Whether the client may have this many more requests in flight.
     pub(super) fn admit(&mut self, requests: usize) -> bool {
         let requests = requests.try_into().unwrap_or(u32::MAX);
-        self._admission = self.client.in_flight.clone().try_acquire_many_owned(requests).ok();
+        self._admission = self.in_flight.clone().try_acquire_many_owned(requests).ok();
         self._admission.is_some()
     }
 
     pub(super) fn expect(&mut self, id: Id, finish: Option<Finish>, request_bytes: usize) {
-        self.awaited.push(Awaited { id, handling: finish.map_or(Handling::None, Handling::Here), request_bytes });
+        let is_required = finish.as_ref().is_some_and(Finish::is_required);
+        let handling = finish.map_or(Handling::None, Handling::Here);
+        self.awaited.push(Awaited { id, handling, request_bytes, is_required });
+    }
+
+    /// Waits for the endpoint's `work`, unless the layers answer the request first. Their answer is then the error.
+    pub(super) async fn unless_answered<T>(&mut self, work: impl Future<Output = T>) -> Result<T, String> {
+        let mut work = pin!(work);
+        if let Some(early_answer) = &mut self.early_answer {
+            let answer = tokio::select! {
+                biased;
+                done = &mut work => return Ok(done),
+                answer = early_answer => answer,
+            };
+            self.early_answer = None;
+            if let Some(answer) = answer {
+                return Err(answer);
+            }
+        }
+        Ok(work.await)
+    }
+
+    /// Has the names in `initialize` and its reply go to the session that the server starts with this id.
+    fn start_session(&mut self, session_id: &HeaderValue) {
+        if let Some((head, request)) = self.initialize.take().as_deref()
+            && let Some(awaited) = self.awaited.iter_mut().find(|one| request.request_id().as_ref() == Some(&one.id))
+        {
+            let started = self.layer.session(&self.layer.key(head, Some(session_id)));
+            awaited.handling = Handling::Here(started.session.watch_introduction(request));
+        }
     }
 
     pub(super) fn only_ours(self) -> Response<Body> {
@@ -73,6 +125,9 @@ impl Replies {
 
     pub(super) async fn relay(mut self, response: Response<Body>) -> Response<Body> {
         let (mut head, body) = response.into_parts();
+        if let Some(session_id) = head.headers.get(SESSION) {
+            self.start_session(session_id);
+        }
         if head.status == StatusCode::ACCEPTED && !self.ours.is_empty() {
             return self.only_ours();
         }
@@ -86,12 +141,13 @@ impl Replies {
         if !may_change || !has_work || !body::is(&head.headers, body::JSON) {
             return Response::from_parts(head, body);
         }
-        let json = match body.whole(self.layer.max_reply_bytes).await {
-            Ok(bytes) => match self.shaped(bytes.clone(), true).await {
+        let json = match self.unless_answered(body.whole(self.layer.max_reply_bytes)).await {
+            Ok(Ok(bytes)) => match self.shaped(bytes.clone(), true).await {
                 Edit::Replace(json) => json,
                 Edit::Keep | Edit::Remove => return Response::from_parts(head, bytes.into()),
             },
-            Err(unread) => self.failures(&unread).unwrap_or_default(),
+            Ok(Err(unread)) => self.failures(&unread).unwrap_or_default(),
+            Err(answer) => answer,
         };
         head.status = StatusCode::OK;
         let body = body::replace(&mut head.headers, json);
@@ -108,7 +164,11 @@ impl Replies {
     }
 
     async fn shaped(&mut self, json: Bytes, is_all: bool) -> Edit {
-        let Some(packet) = Packet::from_server(json).await else { return Edit::Keep };
+        let Some(packet) = Packet::from_server(json).await else {
+            // What we cannot parse, such as Python's NaN, the client may well read.
+            let required = self.awaited.iter().filter(|one| one.is_required).map(|one| message::unreadable(&one.id));
+            return message::join(required.collect(), self.is_batch).into();
+        };
         let mut edits = Vec::with_capacity(packet.messages.len());
         for message in &packet.messages {
             edits.push(self.replacement(message.clone()).await.into());
@@ -118,26 +178,32 @@ impl Replies {
 
     async fn replacement(&mut self, message: Message) -> Option<String> {
         let Some(id) = message.reply_id() else {
-            return self.client.peer.observe(&message, &self.link)?.run(message).await;
+            return self.session.observe(&message, &self.link)?.run(message).await;
         };
         let resumable = &self.layer.state.resumable;
         let place = self.awaited.iter().position(|awaited| awaited.id == id);
         let call = match place.map(|place| self.awaited.swap_remove(place).handling) {
             Some(Handling::None) => return None,
             Some(Handling::Here(finish)) => return finish.run(message).await,
-            Some(Handling::Anywhere(call)) => call,
-            None => resumable.get(&(self.session.clone()?, id.clone()))?,
+            Some(Handling::Anywhere(call, here)) => {
+                here.into_iter().for_each(|finish| call.prefer(finish));
+                call
+            }
+            None => resumable.get(&(self.resumption_key.clone()?, id.clone()))?,
         };
-        resumable.finish((self.session.clone()?, id), call, message).await
+        resumable.finish((self.resumption_key.clone()?, id), call, message).await
     }
 
     fn become_resumable(&mut self) {
         self.is_resumable = true;
-        let Some(session) = &self.session else { return };
-        for Awaited { id, handling, request_bytes } in &mut self.awaited {
-            if let Handling::Here(finish) = mem::replace(handling, Handling::None) {
-                let call = self.layer.state.resumable.begin((session.clone(), id.clone()), finish, *request_bytes);
-                *handling = Handling::Anywhere(call);
+        let Some(key) = &self.resumption_key else { return };
+        for Awaited { id, handling, request_bytes, .. } in &mut self.awaited {
+            if let Handling::Here(mut finish) = mem::replace(handling, Handling::None) {
+                let keep = |finish| self.layer.state.resumable.begin((key.clone(), id.clone()), finish, *request_bytes);
+                *handling = match finish.take_restarted() {
+                    Some(restarted) => Handling::Anywhere(keep(restarted), Some(finish)),
+                    None => Handling::Anywhere(keep(finish), None),
+                };
             }
         }
     }
@@ -157,10 +223,14 @@ impl Replies {
             return Ok(Some(Event::of(&ours)));
         }
         let Some(events) = source else { return Ok(None) };
-        let event = match events.next().await {
-            Ok(Some(event)) => event,
-            Ok(None) => return Ok(None),
-            Err(unread) => {
+        let event = match self.unless_answered(events.next()).await {
+            Ok(Ok(Some(event))) => event,
+            Ok(Ok(None)) => return Ok(None),
+            Err(answer) => {
+                *source = None;
+                return Ok(Some(Event::of(&answer)));
+            }
+            Ok(Err(unread)) => {
                 *source = None;
                 return match unread {
                     // The call may still be running, and the client knows how to get its result.

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use crate::mcp::{
     limits::http::{RESUMABLE_BYTES, RESUMABLE_OVERHEAD},
     message::{Id, Message},
-    peer::{Finish, Scope},
+    session::{Finish, SessionKey},
 };
 
 /// A [`Finish`] that runs once, and gives each repeat of its reply the same page and the same cursor.
@@ -27,6 +27,13 @@ struct Progress {
 }
 
 impl Call {
+    /// Has the reply handled by `finish` instead, unless it has come already.
+    pub(super) fn prefer(&self, finish: Finish) {
+        if let Some(own) = &mut self.0.lock().finish {
+            *own = finish;
+        }
+    }
+
     async fn replacement(&self, reply: Message) -> Option<String> {
         let fingerprint = FixedState::default().hash_one(reply.root().raw());
         let (first, replacement) = {
@@ -41,7 +48,7 @@ impl Call {
     }
 }
 
-type Key = (Scope, Id);
+type Key = (SessionKey, Id);
 
 /// When their memory is used up, the oldest finished call goes, and only then one that still awaits its reply.
 pub(super) struct Resumable(Mutex<Table>);

@@ -1,18 +1,17 @@
-//! The four methods that shaping takes over, and all the others, which it forwards.
+//! The methods that go through the session, and all the others, which it forwards.
 
 #![allow(deprecated, reason = "a deprecated method must reach the server too")]
 
 use std::borrow::Cow;
 
 use rmcp::{
-    ErrorData, RoleServer, ServerHandler,
+    RoleServer, ServerHandler,
     model::*,
     service::{NotificationContext, SubscriptionContext},
 };
 
-use super::{Context, Shaped};
+use super::{Context, Shaped, messages::Answer};
 
-type Answer<T> = Result<T, ErrorData>;
 type Notified = NotificationContext<RoleServer>;
 type Paging = Option<PaginatedRequestParams>;
 
@@ -27,20 +26,24 @@ macro_rules! forward {
 // A method left out would still compile, and answer with rmcp's default in the server's place.
 #[deny(clippy::missing_trait_methods)]
 impl<S: ServerHandler> ServerHandler for Shaped<S> {
+    async fn initialize(&self, request: InitializeRequestParams, context: Context) -> Answer<InitializeResult> {
+        self.relay("initialize", request, context, |request, context| self.server.initialize(request, context)).await
+    }
+
     async fn list_tools(&self, request: Paging, context: Context) -> Answer<ListToolsResult> {
-        self.shaped_list(request, context).await
+        self.relay("tools/list", request, context, |request, context| self.server.list_tools(request, context)).await
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        self.shaped_tool(name)
+        self.shown_tool(name)
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
-        self.shaped_call(request, context).await
+        self.relay("tools/call", request, context, |request, context| self.server.call_tool(request, context)).await
     }
 
     async fn get_task(&self, request: GetTaskParams, context: Context) -> Answer<GetTaskResult> {
-        self.shaped_task(request, context).await
+        self.relay("tasks/get", request, context, |request, context| self.server.get_task(request, context)).await
     }
 
     fn get_info(&self) -> ServerConfig {
@@ -61,7 +64,6 @@ impl<S: ServerHandler> ServerHandler for Shaped<S> {
 
     forward! {
         async fn ping(context: Context) -> Answer<()>;
-        async fn initialize(request: InitializeRequestParams, context: Context) -> Answer<InitializeResult>;
         async fn discover(context: Context) -> Answer<DiscoverResult>;
         async fn complete(request: CompleteRequestParams, context: Context) -> Answer<CompleteResult>;
         async fn set_level(request: SetLevelRequestParams, context: Context) -> Answer<()>;

@@ -5,10 +5,7 @@ use std::mem;
 use rmcp::model::{CallToolResult, ContentBlock, EmbeddedResource, ResourceContents};
 use serde::Serialize;
 
-use crate::{Block, Page, Text, ToolResult, json::Document};
-
-/// A handler's result whose texts were moved out, so that a large one is never copied.
-pub(super) struct Husk(CallToolResult);
+use crate::{Block, Text, ToolResult};
 
 fn text_of(block: &mut ContentBlock) -> Option<&mut String> {
     match block {
@@ -21,52 +18,38 @@ fn text_of(block: &mut ContentBlock) -> Option<&mut String> {
     }
 }
 
-fn json(value: &impl Serialize) -> Text {
-    serde_json::to_string(value).expect("rmcp's types serialize").into()
+pub(super) fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("rmcp's types serialize")
 }
 
-pub(super) fn from_rmcp(mut own: CallToolResult) -> (ToolResult, Husk) {
+/// Moves the texts out of `own`, so that a large one is never copied on its way to the layers.
+pub(super) fn take_content(own: &mut CallToolResult) -> ToolResult {
     let mut result = ToolResult::new(own.content.iter_mut().map(|block| {
-        match (text_of(block).map(|text| Text::from(mem::take(text))), &*block) {
-            (None, _) => Block::Other { frame: json(block) },
+        let text = text_of(block).map(|text| Text::from(mem::take(text)));
+        let frame = || Text::from(json(block));
+        match (text, &*block) {
+            (None, _) => Block::Other { frame: frame() },
             (Some(text), ContentBlock::Text(rest)) => {
-                Block::Text { text, frame: (rest.annotations.is_some() || rest.meta.is_some()).then(|| json(block)) }
+                Block::Text { text, frame: (rest.annotations.is_some() || rest.meta.is_some()).then(frame) }
             }
-            (Some(text), _) => Block::Resource { text, frame: json(block) },
+            (Some(text), _) => Block::Resource { text, frame: frame() },
         }
     }));
-    result.structured = own.structured_content.as_ref().map(json);
+    result.structured = own.structured_content.as_ref().map(|structured| json(structured).into());
     result.is_error = own.is_error == Some(true);
-    (result, Husk(own))
+    result
 }
 
-/// Without a `husk` the handler did not run, and the result is the layers' own.
-pub(super) fn to_rmcp(result: &ToolResult, husk: Option<Husk>) -> CallToolResult {
-    let mut own = match husk {
-        Some(Husk(mut own)) if result.original().is_none() => {
-            own.content.iter_mut().filter_map(text_of).zip(result.texts()).for_each(|(to, text)| to.push_str(text));
-            return own;
-        }
-        Some(Husk(own)) => own,
-        None if result.is_error => CallToolResult::error(Vec::new()),
-        None => CallToolResult::success(Vec::new()),
-    };
-    own.content = result.content.iter().filter_map(block_to_rmcp).collect();
-    own.structured_content = result.structured.clone().and_then(Document::parse).map(|json| json.root().to_value());
-    if let Some(page) = result.page().and_then(|page| serde_json::to_value(page).ok()) {
-        own.meta.get_or_insert_default().0.insert(Page::META_KEY.to_owned(), page);
-    }
-    own
+/// Undoes [`take_content`], which gave `taken`.
+pub(super) fn restore_content(own: &mut CallToolResult, taken: &ToolResult) {
+    own.content.iter_mut().filter_map(text_of).zip(taken.texts()).for_each(|(place, text)| place.push_str(text));
 }
 
-fn block_to_rmcp(block: &Block) -> Option<ContentBlock> {
-    let frame = match block {
-        Block::Text { frame, .. } => frame.as_ref(),
-        Block::Resource { frame, .. } | Block::Other { frame } => Some(frame),
-    };
-    let framed = frame.and_then(|frame| serde_json::from_str(frame).ok());
-    let Some(text) = block.as_text() else { return framed };
-    let mut framed = framed.unwrap_or_else(|| ContentBlock::text(""));
-    (**text).clone_into(text_of(&mut framed)?);
-    Some(framed)
+/// `own` as JSON, with all but its content.
+pub(super) fn without_content(own: &CallToolResult) -> String {
+    let mut rest = CallToolResult::default();
+    rest.result_type.clone_from(&own.result_type);
+    rest.is_error = own.is_error;
+    rest.meta.clone_from(&own.meta);
+    json(&rest)
 }

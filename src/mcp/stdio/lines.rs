@@ -40,7 +40,8 @@ impl<R: AsyncRead + Unpin> Lines<R> {
 
     /// The next line, or `None` at the end. An error of the reader is an end too: the other side is gone.
     pub(super) async fn next(&mut self) -> Option<Line> {
-        let (mut searched, mut is_too_long) = (0, false);
+        let mut searched = 0;
+        let mut is_too_long = false;
         loop {
             if let Some(end) = memchr::memchr(b'\n', &self.buffer[searched..]).map(|found| searched + found) {
                 let line = self.buffer.split_to(end + 1).freeze();
@@ -54,7 +55,8 @@ impl<R: AsyncRead + Unpin> Lines<R> {
                 });
             }
             if self.buffer.len() > self.limit || is_too_long {
-                (self.buffer, is_too_long) = (ends(&self.buffer), true);
+                self.buffer = ends(&self.buffer);
+                is_too_long = true;
             }
             searched = self.buffer.len();
             if self.buffer.capacity() - searched < READ_BYTES / 2 {
@@ -74,13 +76,13 @@ fn ends(line: &[u8]) -> BytesMut {
     head.iter().chain(&rest[rest.len().saturating_sub(END_BYTES)..]).collect()
 }
 
-/// What the ends of a line that cannot be parsed tell about it.
-pub(super) struct Outline {
+/// The id and the kind of a message that cannot be parsed, as far as the ends of its line tell them.
+pub(super) struct Envelope {
     pub(super) id: Id,
     pub(super) is_request: bool,
 }
 
-impl Outline {
+impl Envelope {
     /// SDKs write the id either before or after the one member that is large, among others that are not nested.
     pub(super) fn of(line: &[u8]) -> Option<Self> {
         static ENDS: LazyLock<Regex> = LazyLock::new(|| {
@@ -95,14 +97,14 @@ impl Outline {
 }
 
 /// A writer that several tasks share. Lines never mix, even if a task is dropped in the middle of one.
-pub(super) struct Outlet(Mutex<Option<Open>>);
+pub(super) struct LineWriter(Mutex<Option<Open>>);
 
 struct Open {
     writer: Box<dyn AsyncWrite + Send + Unpin>,
     unsent: Bytes,
 }
 
-impl Outlet {
+impl LineWriter {
     pub(super) fn new(writer: impl AsyncWrite + Send + Unpin + 'static) -> Self {
         Self(Mutex::new(Some(Open { writer: Box::new(writer), unsent: Bytes::new() })))
     }
@@ -155,11 +157,12 @@ mod tests {
     #[test]
     fn the_id_is_found_at_either_end_and_never_inside() {
         let filler = "x".repeat(5_000);
-        let outline = |line: String| Outline::of(line.as_bytes()).map(|found| (found.id.to_string(), found.is_request));
+        let envelope =
+            |line: String| Envelope::of(line.as_bytes()).map(|found| (found.id.to_string(), found.is_request));
         let first = format!(r#"{{"jsonrpc":"2.0","id":"a","result":{{"x":"{filler}","id":9}}}}"#);
-        assert_eq!(outline(first), Some((r#""a""#.into(), false)));
+        assert_eq!(envelope(first), Some((r#""a""#.into(), false)));
         let last = format!(r#"{{"method":"m","params":{{"id":9,"x":"{filler}"}}, "jsonrpc": "2.0", "id": 7}}"#);
-        assert_eq!(outline(last), Some(("7".into(), true)));
-        assert_eq!(outline(format!(r#"{{"method":"m","params":{{"x":"{filler}","id":9}}}}"#)), None);
+        assert_eq!(envelope(last), Some(("7".into(), true)));
+        assert_eq!(envelope(format!(r#"{{"method":"m","params":{{"x":"{filler}","id":9}}}}"#)), None);
     }
 }

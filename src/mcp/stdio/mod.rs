@@ -21,9 +21,10 @@
 //! ```
 
 mod connection;
-mod ledger;
 mod lines;
+mod open_requests;
 mod server;
+mod streams;
 
 use std::{convert::Infallible, io, pin::pin, sync::Arc};
 
@@ -35,15 +36,16 @@ use tokio::{
     time::{sleep, timeout},
 };
 
+pub use self::streams::{Stdin, Stdout};
 use self::{
     connection::{Connection, Job},
-    ledger::Ledger,
-    lines::{Lines, Outlet},
+    lines::{LineWriter, Lines},
+    open_requests::OpenRequests,
     server::Server,
 };
 use super::{
-    caller, limits,
-    peer::{Peer, Scope, Shared},
+    limits,
+    session::{Session, SessionKey},
 };
 use crate::{Caller, ShapeLayer};
 
@@ -88,18 +90,18 @@ impl Relay {
         server: (impl AsyncRead + Unpin, impl AsyncWrite + Send + Unpin + 'static),
     ) -> io::Result<()> {
         let Self { layer, caller, max_message_bytes } = self;
-        let caller = caller.unwrap_or_else(caller::of_connection);
         let (abandon, mut abandoned) = mpsc::channel(limits::REQUESTS_IN_FLIGHT);
-        let input = Arc::new(Server::new(Outlet::new(server.1), abandon));
+        let input = Arc::new(Server::new(LineWriter::new(server.1), abandon));
         let connection = Arc::new(Connection {
-            peer: Peer::new(Shared::new(layer), Scope { caller, ..Scope::default() }),
-            ledger: Ledger::new(),
-            client: Outlet::new(client.1),
+            session: Session::new(layer, SessionKey::of_connection().with_caller(caller)),
+            open: OpenRequests::new(),
+            client: LineWriter::new(client.1),
             link: input.clone(),
             server: input,
             max_message_bytes,
         });
-        let (mut requests, mut replies) = (Jobs::new(&connection), Jobs::new(&connection));
+        let mut requests = Jobs::new(&connection);
+        let mut replies = Jobs::new(&connection);
         let given_up = Notify::new();
 
         let inward = async {
@@ -112,7 +114,8 @@ impl Relay {
             std::future::pending::<io::Result<Infallible>>().await
         };
         let outward = async {
-            let (mut lines, mut given_up) = (Lines::new(server.0, max_message_bytes), pin!(given_up.notified()));
+            let mut lines = Lines::new(server.0, max_message_bytes);
+            let mut given_up = pin!(given_up.notified());
             while let Some(line) = tokio::select! { biased; () = &mut given_up => None, line = lines.next() => line } {
                 replies.run(connection.server_wrote(line).await).await?;
             }
@@ -131,6 +134,7 @@ impl Relay {
             () = cancelling => {}
         }
         // Pages that are being read from the store need no server.
+        connection.open.stop_waiting();
         timeout(limits::LAST_OUTPUT, requests.finish()).await.unwrap_or(Ok(()))?;
         requests.waiting.shutdown().await;
         connection.fail_open_requests().await?;
@@ -142,8 +146,10 @@ impl Relay {
 
 /// Gives the server its time after the client's last line. Time that the client takes to read does not count.
 async fn wind_down(connection: &Connection) {
-    let is_late = async || timeout(limits::LAST_REPLIES, connection.ledger.until_settled()).await.is_err();
+    let is_late = async || timeout(limits::LAST_REPLIES, connection.open.until_settled()).await.is_err();
     while is_late().await && connection.client.is_blocked() {}
+    // A server in this process ends it when its input ends, so the last reply must be out by then.
+    drop(connection.client.turn().await);
     _ = timeout(limits::LAST_OUTPUT, connection.server.input.close()).await;
     sleep(limits::LAST_OUTPUT).await;
 }
@@ -166,14 +172,20 @@ impl Jobs {
             done??;
         }
         if let Some(output) = tokio::task::coop::unconstrained(poll_immediate(&mut job)).await {
-            return self.connection.write(output).await;
+            let Some(next) = self.connection.write(output).await? else { return Ok(()) };
+            job = next;
         }
         // Requests are limited already, so only a flood of notifications about tasks comes to wait here.
         if self.waiting.len() >= 2 * limits::REQUESTS_IN_FLIGHT {
             self.waiting.join_next().await.transpose()?.transpose()?;
         }
         let connection = self.connection.clone();
-        self.waiting.spawn(async move { connection.write(job.await).await });
+        self.waiting.spawn(async move {
+            while let Some(next) = connection.write(job.await).await? {
+                job = next;
+            }
+            Ok(())
+        });
         Ok(())
     }
 

@@ -1,24 +1,24 @@
 //! The server's input, and the requests of our own that go there.
 
-use std::{self, collections::HashMap};
+use std::collections::HashMap;
 
 use futures_util::{FutureExt, future::BoxFuture};
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
-use super::lines::{Outlet, line};
+use super::lines::{LineWriter, line};
 use crate::{
     Tool,
     mcp::{
         message::{self, Id, Message},
-        peer::Link,
+        session::Link,
     },
 };
 
 type Waiting = HashMap<Id, oneshot::Sender<Message>>;
 
 pub(super) struct Server {
-    pub(super) input: Outlet,
+    pub(super) input: LineWriter,
     /// `None` once the server's output has ended.
     waiting: Mutex<Option<Waiting>>,
     abandoned: mpsc::Sender<Id>,
@@ -26,11 +26,11 @@ pub(super) struct Server {
 
 impl Server {
     /// The ids of the requests that we give up on are sent to `abandoned`.
-    pub(super) fn new(input: Outlet, abandoned: mpsc::Sender<Id>) -> Self {
+    pub(super) fn new(input: LineWriter, abandoned: mpsc::Sender<Id>) -> Self {
         Self { input, waiting: Mutex::new(Some(Waiting::new())), abandoned }
     }
 
-    /// Stops waiting for a reply, and returns the way to whoever did.
+    /// Stops waiting for the reply to a request of our own, and returns the sender that was to deliver it.
     pub(super) fn take(&self, id: &Id) -> Option<oneshot::Sender<Message>> {
         self.waiting.lock().as_mut()?.remove(id)
     }
@@ -40,15 +40,15 @@ impl Server {
     }
 
     pub(super) async fn cancel(&self, id: &Id) {
-        let notice = format!(r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{id}}}}}"#);
-        _ = self.input.send(line(notice)).await;
+        _ = self.input.send(line(message::cancellation(id))).await;
     }
 }
 
 impl Link for Server {
     fn ask(&self, method: &'static str, params: String, _: Option<Tool>) -> BoxFuture<'_, Option<Message>> {
         async move {
-            let (asking, (sender, reply)) = (Asking { server: self, id: Id::own() }, oneshot::channel());
+            let asking = Asking { server: self, id: Id::own() };
+            let (sender, reply) = oneshot::channel();
             self.waiting.lock().as_mut()?.insert(asking.id.clone(), sender);
             self.input.send(line(message::request(&asking.id, method, params))).await.ok()?;
             reply.await.ok()
