@@ -44,9 +44,9 @@ pub enum Phrase {
     Query,
     /// `To get less, call {tool} with {arguments}.`
     Narrow,
-    /// `For an answer, send your own jq: {call}.`
+    /// `For an answer, call {call} with your own jq.`
     AskData,
-    /// ``For an answer, send your own `lines` or `search`: {call}.``
+    /// ``For an answer, call {call} with your own lines, or with `search`.``
     AskText,
     /// `To page through all of it, send the cursor alone, or with "response_format":"concise".`
     ReadAll,
@@ -71,8 +71,8 @@ impl Phrase {
             Self::NamesFailed => "Some ids lack names, as the lookup failed.",
             Self::Query => "To spend less, add {arguments}.",
             Self::Narrow => "To get less, call {tool} with {arguments}.",
-            Self::AskData => "For an answer, send your own jq: {call}.",
-            Self::AskText => "For an answer, send your own `lines` or `search`: {call}.",
+            Self::AskData => "For an answer, call {call} with your own jq.",
+            Self::AskText => "For an answer, call {call} with your own lines, or with `search`.",
             Self::ReadAll => {
                 r#"To page through all of it, send the cursor alone, or with "response_format":"concise"."#
             }

@@ -33,7 +33,7 @@ fn json_after_a_heading_can_be_queried() {
     for original in [format!("Found 2:\n{list}"), format!("```json\r\n{}\r\n```\r\n", list.replace(',', ",\n"))] {
         assert_eq!(answer(&original, json!({"count_by": "state"})), r#"{"open":2}"#);
     }
-    assert_refused("} before\n[", json!({"select": "$"}), "read as text");
+    assert_refused("} before\n[", json!({"select": "$"}), "is other text");
 }
 
 #[test]

@@ -19,10 +19,15 @@ use super::{
 use crate::view::source::Source;
 
 /// What saying a field's values is worth, against saying its name.
-const LIST_GAIN: f64 = 3.2;
-const BRIEF_GAIN: f64 = 1.5;
-const SINGLE_VALUE_GAIN: f64 = 2.0;
-const CONSTANT_GAIN: f64 = 0.7;
+const LIST_GAIN: f64 = 2.4;
+const BRIEF_GAIN: f64 = 1.2;
+const SINGLE_VALUE_GAIN: f64 = 1.6;
+const CONSTANT_GAIN: f64 = 0.9;
+/// What is left of those for ids, and how many times as much they are for a state.
+const OF_IDS: f64 = 0.25;
+const OF_STATES: f64 = 2.0;
+/// The keys of a map outside all records are what a query must name.
+const OF_A_SINGLE_MAP: f64 = 3.0;
 /// The members beside the main collection are few, and say how to read it.
 const TOP_LEVEL: f64 = 8.0;
 /// Among siblings in the order of their worth, the worth has halved by this rank.
@@ -227,10 +232,23 @@ impl<'a> Choice<'a> {
         let field = &self.fields[id];
         let Chosen { worth, own_worth, .. } = self.chosen[id];
         let wordings = values::wordings(field);
+        if worth.content == Content::Empty {
+            // The name alone would promise values.
+            self.chosen[id].wordings = wordings;
+            return self.take(id, Statement::Brief);
+        }
+        // The start of one link among many says nothing.
+        if worth.content == Content::Links && !field.is_single {
+            return;
+        }
+        let by_purpose = match worth.purpose {
+            _ if worth.holds_ids && !field.is_single => OF_IDS,
+            Purpose::State => OF_STATES,
+            _ => 1.0,
+        };
         let brief_gain = match worth.content {
             _ if field.is_single => SINGLE_VALUE_GAIN,
-            Content::Constant | Content::Empty => CONSTANT_GAIN,
-            _ if worth.purpose == Purpose::Id => BRIEF_GAIN / 2.0,
+            Content::Constant => CONSTANT_GAIN,
             _ => BRIEF_GAIN,
         };
         // A long list tells more than a short one, though not in proportion.
@@ -241,14 +259,15 @@ impl<'a> Choice<'a> {
         ];
         self.chosen[id].wordings = wordings;
         for (statement, _, gain) in offers.into_iter().filter(|(_, is_worded, _)| *is_worded) {
-            self.offer(id, statement, own_worth * gain);
+            self.offer(id, statement, own_worth * gain * by_purpose);
         }
     }
 
     fn offer_more_keys(&mut self, id: FieldId, shown: usize) {
         let InObjects::Map { keys, .. } = &self.fields[id].in_objects else { return };
         if let Some((count, gain)) = KEY_STEPS.into_iter().find(|(count, _)| *count > shown && shown < keys.len()) {
-            let worth = self.chosen[id].inner_worth * gain * (count as f64).sqrt();
+            let by_place = if self.fields[id].is_single { OF_A_SINGLE_MAP } else { 1.0 };
+            let worth = self.chosen[id].inner_worth * gain * by_place * (count as f64).sqrt();
             self.offer(id, Statement::Keys(count), worth);
         }
     }

@@ -4,12 +4,15 @@ use std::{borrow::Cow, collections::HashMap};
 
 use crate::json::{Kind, Node, Nodes};
 
-/// With more keys than this, they are data and not fields, whatever they hold.
-const MOST_FIELDS: usize = 400;
+/// With more keys than this, in one object or in all, they are data and not fields, whatever they hold.
+const MOST_FIELDS_OF_ONE: usize = 400;
+const MOST_FIELDS: usize = 2_000;
 /// With this many keys, they may be data.
 const MANY_KEYS: usize = 24;
-/// Keys that are data are each in at most this share of the objects, on average.
+/// Keys that are data are each in at most this share of the objects, on average. Those that look like data, as paths
+/// and package names do, may be in more.
 const SPARSE: f64 = 0.125;
+const SPARSE_IF_ODD: f64 = 0.5;
 /// A column starts with room for at most this many values.
 const RESERVED_VALUES: usize = 1_024;
 
@@ -54,7 +57,10 @@ pub(super) struct Column<'a> {
 
 /// A column for each key of the `count` objects, in the order of first appearance. `None` if the keys are data, such
 /// as ids or file names.
-pub(super) fn by_key<'a>(objects: impl Iterator<Item = Node<'a>>, count: usize) -> Option<Vec<Column<'a>>> {
+pub(super) fn by_key<'a>(objects: impl Iterator<Item = Node<'a>> + Clone, count: usize) -> Option<Vec<Column<'a>>> {
+    if objects.clone().next().is_some_and(|first| first.len() > MOST_FIELDS_OF_ONE) {
+        return None;
+    }
     let mut columns: Vec<Column> = Vec::new();
     let mut positions: HashMap<Cow<str>, usize, foldhash::fast::RandomState> = HashMap::default();
     for (number, object) in objects.enumerate() {
@@ -86,8 +92,7 @@ pub(super) fn by_key<'a>(objects: impl Iterator<Item = Node<'a>>, count: usize) 
     (!are_keys_data(&columns, count)).then_some(columns)
 }
 
-/// Keys are data if they all hold one kind of value, and are ids, or are many and seldom shared, or are many and hold
-/// containers.
+/// Keys are data if they all hold one kind of value, and are ids, or are many and not shared as fields are.
 fn are_keys_data(columns: &[Column<'_>], objects: usize) -> bool {
     let mut kinds = columns.iter().filter_map(|column| column.values.first()).map(Node::kind);
     let Some(kind) = kinds.next().filter(|first| kinds.all(|kind| kind == *first)) else { return false };
@@ -98,8 +103,14 @@ fn are_keys_data(columns: &[Column<'_>], objects: usize) -> bool {
         return holds_containers && columns.len() > 2 && columns.iter().all(is_id);
     }
     let members: usize = columns.iter().map(|column| column.values.len()).sum();
-    let is_sparse = (members as f64) < SPARSE * (columns.len() * objects) as f64;
-    is_sparse || holds_containers && objects == 1 || columns.iter().all(is_id)
+    let density = members as f64 / (columns.len() * objects) as f64;
+    let is_odd = |column: &&Column| column.key.contains(['.', '/', ':', '@', '-']);
+    let are_odd = columns.iter().filter(is_odd).count() * 2 >= columns.len();
+    match objects {
+        _ if columns.iter().all(is_id) => true,
+        1 => holds_containers || are_odd,
+        _ => density < if are_odd { SPARSE_IF_ODD } else { SPARSE },
+    }
 }
 
 /// A column for each of the first `width` positions in the rows.

@@ -234,7 +234,10 @@ impl<'a> Field<'a> {
 
     /// Whether some record lacks the field, or has null there.
     pub(super) fn is_optional(&self) -> bool {
-        self.summary.total < self.holders || (1..self.summary.total).contains(&self.summary.nulls)
+        let is_open = self.summary.total > 0;
+        let total = if is_open { self.summary.total } else { self.values.len() };
+        let nulls = if is_open { self.summary.nulls } else { self.values.of_kind(Kind::Null).count() };
+        total < self.holders || (1..total).contains(&nulls)
     }
 
     /// Adds the records under `key`, at every depth, to the values.

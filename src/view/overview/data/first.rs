@@ -11,6 +11,7 @@ use crate::{
 };
 
 const RECORDS: usize = 3;
+const FIELDS: usize = 3;
 /// The fields are at most this many objects deep in a record.
 const DEPTH: usize = 2;
 const NAME_CHARS: usize = 44;
@@ -22,23 +23,20 @@ impl<'a> Choice<'a> {
     pub(super) fn first_records(&self, collection: FieldId) -> Option<String> {
         let records = self.fields[collection].items().filter(|id| self.fields[*id].label == Label::Elements)?;
         let first: Vec<_> = self.fields[records].values.iter().take(RECORDS).collect();
-        let candidates = self.scalar_fields(records, *first.first()?);
-        let is_short = |id: FieldId| self.value(records, id, first[0]).is_some_and(|it| it.span().len() <= ID_BYTES);
-        let with_purpose = |purpose| {
-            let fitting = candidates.iter().copied().filter(|id| self.chosen[*id].worth.purpose == purpose);
-            // Of several ids, the shortest is the one that people use.
-            let length = |id: &FieldId| self.value(records, *id, first[0]).map_or(0, |value| value.span().len());
-            if purpose == Purpose::Id {
-                fitting.filter(|id| is_short(*id)).min_by_key(length)
-            } else {
-                { fitting }.next()
-            }
+        let candidates = self.scalar_fields(records, &first);
+        let longest = |id: FieldId| {
+            first.iter().map(|record| self.value(records, id, *record).map_or(usize::MAX, |it| it.span().len())).max()
         };
+        let is_short = |id: &FieldId| longest(*id) <= Some(ID_BYTES);
+        let with = |purpose| candidates.iter().copied().filter(move |id| self.chosen[*id].worth.purpose == purpose);
+        // An id deeper down is that of something else. Of several, the shortest is the one that people use.
+        let own_ids = with(Purpose::Id).filter(|id| self.fields[*id].parent == Some(records));
+        let id = own_ids.filter(is_short).min_by_key(|id| longest(*id));
         let mut shown: Vec<_> =
-            [Purpose::Id, Purpose::Name, Purpose::State].into_iter().filter_map(with_purpose).collect();
-        if shown.len() < 2 {
-            let other = candidates.iter().copied().find(|id| !shown.contains(id) && is_short(*id));
-            shown.extend(other);
+            [id, with(Purpose::Name).next(), with(Purpose::State).next()].into_iter().flatten().collect();
+        if !shown.iter().any(|id| self.chosen[*id].worth.purpose == Purpose::Name) {
+            let others: Vec<_> = candidates.iter().copied().filter(|id| !shown.contains(id)).filter(is_short).collect();
+            shown.extend(others.into_iter().take(FIELDS - shown.len()));
             shown.sort_unstable();
         }
         let names: Vec<_> = shown.iter().map(|id| self.fields.path(Some(records), *id)[1..].to_owned()).collect();
@@ -51,13 +49,15 @@ impl<'a> Choice<'a> {
         (!shown.is_empty()).then(|| format!("First ({}): {}\n", names.join(", "), rows.join("; ")))
     }
 
-    /// The fields that vary and have a string or a number in `record`, the outer ones first.
-    fn scalar_fields(&self, records: FieldId, record: Node<'a>) -> Vec<FieldId> {
+    /// The fields that vary and have a string or a number in most of the `first` records, the outer ones first.
+    fn scalar_fields(&self, records: FieldId, first: &[Node<'a>]) -> Vec<FieldId> {
         let inward = |level: &Vec<FieldId>| Some(level.iter().flat_map(|id| self.fields[*id].members()).collect());
         let levels = std::iter::successors(Some(vec![records]), inward).skip(1).take(DEPTH);
         let is_scalar = |value: Node| matches!(value.kind(), Kind::String | Kind::Number) && !value.is_blank();
         let varies = |id: &FieldId| self.chosen[*id].worth.content == Content::Varied;
-        levels.flatten().filter(varies).filter(|id| self.value(records, *id, record).is_some_and(is_scalar)).collect()
+        let filled =
+            |id: FieldId| first.iter().filter(|it| self.value(records, id, **it).is_some_and(is_scalar)).count();
+        levels.flatten().filter(varies).filter(|id| filled(*id) * 2 > first.len()).collect()
     }
 
     /// The value that `record` has in a field.

@@ -19,7 +19,7 @@ const TELLING: f64 = 1.7;
 /// A field that only one record of very many has.
 const RAREST: f64 = 0.6;
 /// What is inside a container that takes almost none of its parent's text. In one that takes it all, nothing is lost.
-const INSIDE_THE_SMALLEST: f64 = 0.42;
+const INSIDE_THE_SMALLEST: f64 = 0.55;
 
 /// What a field tells about its record.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +49,8 @@ pub(super) struct Worth {
     pub(super) own: f64,
     /// The factor for the fields inside it.
     pub(super) inner: f64,
+    /// Whether its values are ids, of its record or of another. Their range and their counts tell little.
+    pub(super) holds_ids: bool,
     /// The text that its containers take.
     pub(super) bytes: usize,
 }
@@ -76,7 +78,9 @@ impl Worth {
         let share = bytes as f64 / parent_bytes.max(1) as f64;
         let by_purpose = if purpose == Purpose::Other { 1.0 } else { TELLING };
         let inner = usual * (between(INSIDE_THE_SMALLEST, share) * by_purpose.sqrt()).min(1.0);
-        Self { purpose, content, own: usual * by_purpose, inner, bytes }
+        let holds_ids = matches!(words.last(), "id" | "ids" | "uid" | "uuid" | "sha" | "oid" | "hash")
+            || words.as_str() == "id str";
+        Self { purpose, content, holds_ids, own: usual * by_purpose, inner, bytes }
     }
 }
 
@@ -88,7 +92,7 @@ fn between(least: f64, share: f64) -> f64 {
 impl Purpose {
     fn of(words: &Words) -> Self {
         match words.last() {
-            "id" | "key" | "number" | "sha" | "sku" | "code" if words.iter().nth(1).is_none() => Self::Id,
+            "id" | "key" | "number" | "sha" | "sku" if words.iter().nth(1).is_none() => Self::Id,
             "name" | "title" | "login" | "username" | "subject" | "summary" | "message" | "msg" | "text" | "path" => {
                 Self::Name
             }

@@ -7,7 +7,10 @@ use super::{
     field::{Field, FieldId, InArrays, InObjects, Label, spelled_key},
     worth::Content,
 };
-use crate::view::{counted, summary::spelled};
+use crate::{
+    json::Kind,
+    view::{counted, summary::spelled},
+};
 
 /// A top-level collection gets a line of its own if it takes at least this share of the document.
 const OWN_LINE_SHARE: f64 = 0.05;
@@ -122,7 +125,10 @@ impl<'w, 'a> Writer<'w, 'a> {
     /// The fields of an object, without its braces.
     fn members(&mut self, id: FieldId) {
         let is_elsewhere = |member: &FieldId| id == self.subject && self.collections.contains(member);
-        let members: Vec<_> = self.field(id).members().filter(|member| !is_elsewhere(member)).collect();
+        // GraphQL clients add this to every object.
+        let is_noise = |member: &FieldId| self.field(*member).key() == Some("__typename") && !self.has_values(*member);
+        let members = self.field(id).members().filter(|member| !is_elsewhere(member) && !is_noise(member));
+        let members: Vec<_> = members.collect();
         let like = self.choice.chosen[id].like;
         // Of an object like another, only values are news.
         let is_shown = |member: &FieldId| self.is_named(*member) && (like.is_none() || self.has_values(*member));
@@ -184,6 +190,22 @@ impl<'w, 'a> Writer<'w, 'a> {
             self.out.push_str(" (below)");
         } else if self.is_named(id) {
             self.values(id);
+        } else {
+            self.unopened(id);
+        }
+    }
+
+    /// The little that is known of a field without opening it, so that its bare name does not pass for a value.
+    fn unopened(&mut self, id: FieldId) {
+        let field = self.field(id);
+        let is_all = |kind| field.values.iter().all(|value| value.kind() == kind || value.kind() == Kind::Null);
+        let is_empty = self.choice.chosen[id].worth.content == Content::Empty;
+        self.out.push_str(if !is_empty && is_all(Kind::Array) { "[]" } else { "" });
+        self.out.push_str(if field.is_optional() { "?" } else { "" });
+        if is_empty {
+            self.out.push_str(" empty");
+        } else if is_all(Kind::Object) {
+            self.out.push_str(" {…}");
         }
     }
 
@@ -214,7 +236,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         let field = self.field(id);
         let has_containers = field.summary.objects + field.summary.arrays > 0;
         let wording = self.choice.chosen[id].values(self.allowance);
-        let scalars = wording.or((has_containers && field.summary.scalars() > 0).then_some("scalar"));
+        let scalars = wording.or((has_containers && field.summary.scalars() > 0).then_some("a scalar"));
         let mut separator = " ";
         if let Some(scalars) = scalars {
             self.out.extend([std::mem::replace(&mut separator, " | "), scalars]);
