@@ -27,7 +27,7 @@ fn error() -> &'static Regex {
         r#"(?x-u)
           (?:^|[^\w./-]|[0-9]m)
           (?: (?:ERROR|FATAL|PANIC|FAIL|FAILED|FAILURE|CRITICAL|SEVERE) (?:$|[^\w.-]|\.\s|\.$)
-            | ERR! | (?:error|fatal|panic) (?: :[\ \x1b] | \] | \[E | \ [A-Z]+[0-9]+: | \x1b ) )
+            | ERR! | (?:error|fatal|panic) (?: :(?:\ [^%]|\ $|\x1b) | \] | \[E | \ [A-Z]+[0-9]+: | \x1b ) )
         | (?:Error|Exception):\x20 | [:=]\ ? "? (?:error|fatal)" | level=(?:error|fatal)
         | Traceback\ \(most | undefined\ reference\ to | command\ not\ found"#
     )
@@ -201,6 +201,7 @@ mod tests {
             "test error::display ... ok",
             "Process finished with exit code 0",
             "-DERROR_LIMIT=3",
+            r#"  12 | printf("Unknown error: %d", code);"#,
             "copying ERROR.md",
         ] {
             assert_eq!(find(line.as_bytes(), 0), None, "{line}");

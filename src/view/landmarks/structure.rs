@@ -6,8 +6,9 @@ use super::{Found, Group, lines_with_offsets};
 use crate::{lazy_regex::regex, view::notice::printable};
 
 const HEADING_CHARS: usize = 70;
-/// A region of a page is as important as a heading of this level.
+/// A region of a page is as important as a heading of this level, and a field to type in of that one.
 const REGION_LEVEL: usize = 2;
+const FIELD_LEVEL: usize = 4;
 
 fn whole_line(level: usize, offset: usize, line: &str) -> Found {
     Found { level, span: offset..offset + line.len() }
@@ -55,7 +56,9 @@ pub(super) fn of_snapshot(text: &str) -> Option<Group> {
     );
     let landmark = |(offset, line): (usize, &str)| {
         let level = || line.split_once("level=")?.1.trim_start_matches('"').get(..1)?.parse().ok();
-        role.is_match(line).then(|| whole_line(level().unwrap_or(REGION_LEVEL), offset, line))
+        role.is_match(line).then(|| {
+            whole_line(level().unwrap_or(if line.contains("box") { FIELD_LEVEL } else { REGION_LEVEL }), offset, line)
+        })
     };
     Group::new("Headings and regions", text, lines_with_offsets(text).filter_map(landmark).collect(), |found| {
         let line = text[found.span.clone()].trim_start_matches([' ', '-']).trim_end_matches(':');

@@ -18,7 +18,8 @@ const LAST_LINES: usize = 10;
 /// The share of the allowance that the first lines may take, and the last lines too.
 const SHARE_OF_EACH_END: f64 = 0.15;
 const LINE_CHARS: usize = 160;
-/// A text of very long lines shows this much of each of its ends.
+/// Of a last line longer than this, the end is shown too.
+const VERY_LONG_LINE: usize = 2_000;
 const END_CHARS: usize = 400;
 /// Of several parts, this many of the longest are mapped.
 const PARTS: usize = 4;
@@ -76,7 +77,7 @@ impl<'a> TextMap<'a> {
         let mut ending = String::new();
         write_lines("Last lines", &last, &mut ending);
         let last_line = self.text.rsplit('\n').next().unwrap_or_default();
-        if last_line.len() > END_CHARS {
+        if last_line.len() > VERY_LONG_LINE {
             let end = &last_line[last_line.ceil_char_boundary(last_line.len() - for_each_end.min(END_CHARS))..];
             let _ = writeln!(ending, "It ends: …{}", printable(end, END_CHARS));
         }
@@ -114,7 +115,9 @@ fn within<'t>(lines: impl Iterator<Item = (usize, &'t str)>, most: usize, mut by
     let mut kept = Vec::new();
     for (number, line) in lines.filter(|(_, line)| !line.trim().is_empty()).take(most) {
         let start = &line[..line.floor_char_boundary(LINE_CHARS * 8)];
-        let shown = printable(&without_codes(start), if kept.is_empty() { LINE_CHARS.min(bytes) } else { LINE_CHARS });
+        // The padding of an aligned table would use up the line.
+        let squeezed = without_codes(start).split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        let shown = printable(&squeezed, if kept.is_empty() { LINE_CHARS.min(bytes) } else { LINE_CHARS });
         if shown.len() > bytes && !kept.is_empty() {
             break;
         }

@@ -12,24 +12,29 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{
-    field::{FieldId, Fields, InArrays, InObjects, SHOWN_KEYS},
+    field::{FieldId, Fields, InObjects, SHOWN_KEYS},
     values::{self, Wordings},
     worth::{Content, Purpose, Worth},
 };
 use crate::view::source::Source;
 
 /// What saying a field's values is worth, against saying its name.
-const LIST_GAIN: f64 = 2.4;
-const BRIEF_GAIN: f64 = 1.2;
-const SINGLE_VALUE_GAIN: f64 = 1.6;
-const CONSTANT_GAIN: f64 = 0.9;
+const LIST_GAIN: f64 = 1.5;
+const BRIEF_GAIN: f64 = 0.85;
+const SINGLE_VALUE_GAIN: f64 = 1.4;
+const CONSTANT_GAIN: f64 = 0.7;
 /// What is left of those for ids, and how many times as much they are for a state.
 const OF_IDS: f64 = 0.25;
 const OF_STATES: f64 = 2.0;
-/// The keys of a map outside all records are what a query must name.
-const OF_A_SINGLE_MAP: f64 = 3.0;
+/// A list in which nothing repeats is only a few more examples.
+const WITHOUT_REPEATS: f64 = 0.4;
+/// The keys of a map that is the whole document are what a query must name.
+const OF_THE_MAIN_MAP: f64 = 2.5;
 /// The members beside the main collection are few, and say how to read it.
 const TOP_LEVEL: f64 = 8.0;
+/// So do those of a small object at the top level, such as `pagination`.
+const BESIDE_THE_TOP: f64 = 4.0;
+const SMALL_OBJECT: usize = 300;
 /// Among siblings in the order of their worth, the worth has halved by this rank.
 const HALVING_RANK: f64 = 28.0;
 /// How many keys of a map are shown in turn, and what each step is worth.
@@ -43,6 +48,8 @@ const IN_A_LIKE_OBJECT: f64 = 0.4;
 const BYTES_A_TOKEN: f64 = 3.0;
 /// A name's own length hardly matters to how much it is needed, so all names are ranked as if they took this many tokens.
 const NAME_TOKENS: f64 = 3.0;
+/// Dividing worth by tokens outright would fill the overview with flags, which are short, before any title or date.
+const WEIGHT_OF_LENGTH: f64 = 0.65;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Statement {
@@ -61,6 +68,8 @@ pub(super) struct Chosen {
     /// The worth of an ordinary field inside this one.
     inner_worth: f64,
     own_worth: f64,
+    /// Values matter less with depth than names do, since a name deep down may be all that a question needs.
+    values_worth: f64,
     source: usize,
     /// Each statement that was taken, with its price.
     prices: Vec<(Statement, f64)>,
@@ -120,7 +129,8 @@ impl<'a> Choice<'a> {
         let all_bytes = sources.iter().map(Source::bytes).sum();
         for (position, source) in sources.iter().enumerate() {
             let root = choice.fields.add_root(source.root());
-            choice.add(root, position, all_bytes, 1.0);
+            let worth = Worth::of(&choice.fields[root], all_bytes, 1);
+            choice.add(worth, position, 1.0);
             choice.roots.push(root);
             choice.take(root, Statement::Name);
         }
@@ -136,12 +146,12 @@ impl<'a> Choice<'a> {
         }
     }
 
-    fn add(&mut self, id: FieldId, source: usize, parent_bytes: usize, outer_worth: f64) {
-        let worth = Worth::of(&self.fields[id], parent_bytes);
+    fn add(&mut self, worth: Worth, source: usize, outer_worth: f64) {
         self.chosen.push(Chosen {
             worth,
             inner_worth: outer_worth * worth.inner,
             own_worth: outer_worth * worth.own,
+            values_worth: outer_worth.powi(2) * worth.own,
             source,
             prices: Vec::new(),
             wordings: Wordings::default(),
@@ -151,7 +161,11 @@ impl<'a> Choice<'a> {
 
     fn offer(&mut self, id: FieldId, statement: Statement, worth: f64) {
         let tokens = if statement == Statement::Name { NAME_TOKENS } else { self.tokens(id, statement) };
-        self.queue.push(((worth / tokens.max(NAME_TOKENS)).to_bits(), Reverse(id), statement));
+        self.queue.push((
+            (worth / (tokens / NAME_TOKENS).max(1.0).powf(WEIGHT_OF_LENGTH)).to_bits(),
+            Reverse(id),
+            statement,
+        ));
     }
 
     /// About what a statement adds to those that were taken.
@@ -197,7 +211,9 @@ impl<'a> Choice<'a> {
             Some(_) => self.fields[id].values.iter().map(|record| record.span().len()).sum(),
             None => self.chosen[id].worth.bytes,
         };
-        new.clone().for_each(|child| self.add(child, source, bytes, inner_worth));
+        for child in new.clone() {
+            self.add(Worth::of(&self.fields[child], bytes, new.len()), source, inner_worth);
+        }
 
         self.offer_values(id);
         self.offer_members(id);
@@ -206,7 +222,7 @@ impl<'a> Choice<'a> {
         let members = self.fields[id].members();
         for child in new.filter(|child| !members.contains(child)) {
             self.chosen[child].inner_worth = inner_worth;
-            self.chosen[child].own_worth = self.chosen[id].own_worth.min(1.0) * self.chosen[child].worth.own;
+            self.chosen[child].values_worth = self.chosen[id].values_worth * self.chosen[child].worth.own;
             self.take(child, Statement::Name);
         }
     }
@@ -215,12 +231,22 @@ impl<'a> Choice<'a> {
         let field = &self.fields[id];
         let is_most = |id: FieldId| self.chosen[id].worth.bytes * 2 >= self.sources[self.chosen[id].source].bytes();
         let is_top_level = field.parent.is_none() || field.is_single && is_most(id) && field.members().any(is_most);
+        let bytes = self.chosen[id].worth.bytes.max(1);
+        let is_beside_the_top = field.is_single && bytes <= SMALL_OBJECT && self.fields.upward(id).count() == 2;
         let mut members: Vec<_> = field.members().collect();
         members.sort_by(|a, b| self.chosen[*b].own_worth.total_cmp(&self.chosen[*a].own_worth));
         for (rank, member) in members.into_iter().enumerate() {
             let chosen = &mut self.chosen[member];
-            chosen.own_worth /= 1.0 + rank as f64 / HALVING_RANK;
-            chosen.own_worth *= if is_top_level { TOP_LEVEL } else { 1.0 };
+            let by_rank = 1.0 / (1.0 + rank as f64 / HALVING_RANK);
+            let by_place = match (is_top_level, is_beside_the_top) {
+                (true, _) => TOP_LEVEL,
+                (false, true) => BESIDE_THE_TOP,
+                (false, false) => 1.0,
+            };
+            chosen.own_worth *= by_rank * by_place;
+            chosen.values_worth *= by_rank * by_place;
+            // A wrapper of nearly everything is no less important for having many small siblings.
+            chosen.inner_worth *= by_rank.max(chosen.worth.bytes as f64 / bytes as f64);
             // A container is the only way to the fields inside it.
             let for_inner = if chosen.worth.bytes > 0 { chosen.inner_worth } else { 0.0 };
             let worth = chosen.own_worth.max(for_inner);
@@ -230,7 +256,7 @@ impl<'a> Choice<'a> {
 
     fn offer_values(&mut self, id: FieldId) {
         let field = &self.fields[id];
-        let Chosen { worth, own_worth, .. } = self.chosen[id];
+        let Chosen { worth, values_worth, .. } = self.chosen[id];
         let wordings = values::wordings(field);
         if worth.content == Content::Empty {
             // The name alone would promise values.
@@ -252,22 +278,25 @@ impl<'a> Choice<'a> {
             _ => BRIEF_GAIN,
         };
         // A long list tells more than a short one, though not in proportion.
-        let list_gain = LIST_GAIN * (field.summary.counts.as_ref().map_or(0, Vec::len) as f64 / 2.0).sqrt();
+        let distinct = field.summary.counts.as_ref().map_or(0, Vec::len);
+        let by_repeats = if distinct == field.summary.scalars() && distinct > 1 { WITHOUT_REPEATS } else { 1.0 };
+        let list_gain = LIST_GAIN * by_repeats * (distinct as f64 / 2.0).cbrt();
         let offers = [
             (Statement::Brief, wordings.brief.is_some(), brief_gain),
             (Statement::List, wordings.list.is_some(), list_gain),
         ];
         self.chosen[id].wordings = wordings;
         for (statement, _, gain) in offers.into_iter().filter(|(_, is_worded, _)| *is_worded) {
-            self.offer(id, statement, own_worth * gain * by_purpose);
+            self.offer(id, statement, values_worth * gain * by_purpose);
         }
     }
 
     fn offer_more_keys(&mut self, id: FieldId, shown: usize) {
         let InObjects::Map { keys, .. } = &self.fields[id].in_objects else { return };
         if let Some((count, gain)) = KEY_STEPS.into_iter().find(|(count, _)| *count > shown && shown < keys.len()) {
-            let by_place = if self.fields[id].is_single { OF_A_SINGLE_MAP } else { 1.0 };
-            let worth = self.chosen[id].inner_worth * gain * by_place * (count as f64).sqrt();
+            let share = self.chosen[id].worth.bytes as f64 / self.sources[self.chosen[id].source].bytes() as f64;
+            let by_place = if self.fields[id].is_single { (OF_THE_MAIN_MAP * share.sqrt()).max(1.0) } else { 1.0 };
+            let worth = self.chosen[id].inner_worth.powi(2) * gain * by_place;
             self.offer(id, Statement::Keys(count), worth);
         }
     }
@@ -275,8 +304,7 @@ impl<'a> Choice<'a> {
     /// An earlier field that has all of this one's keys. Without one, this field may become that for later ones.
     fn earlier_alike(&mut self, id: FieldId) -> Option<FieldId> {
         let members = self.fields[id].members();
-        let is_row = matches!(self.fields[id].in_arrays, InArrays::Positions(_));
-        if members.len() < FEWEST_LIKE_KEYS || is_row {
+        if members.len() < FEWEST_LIKE_KEYS {
             return None;
         }
         let has_the_keys = |other: &FieldId| {

@@ -12,6 +12,7 @@ use crate::{
 const WIDEST_TUPLE: usize = 24;
 /// It takes this many arrays to tell that their equal length is no accident.
 const FEWEST_TUPLES: usize = 8;
+const WIDEST_WRAPPER: usize = 4;
 /// This many children are looked at to tell whether records nest in each other.
 const SAMPLED_CHILDREN: usize = 100;
 /// At most this many keys of a map are ever shown.
@@ -104,7 +105,7 @@ impl<'a> Fields<'a> {
     }
 
     fn add(&mut self, parent: Option<FieldId>, label: Label<'a>, values: Values<'a>, holders: usize) -> FieldId {
-        let is_member = matches!(label, Label::Key(_));
+        let is_member = matches!(label, Label::Key(_) | Label::Position(_));
         self.all.push(Field {
             is_single: parent.is_none_or(|parent| self[parent].is_single && is_member),
             label,
@@ -165,6 +166,7 @@ impl<'a> Fields<'a> {
             rows.is_some_and(|rows| rows.start() == header.rows)
         };
         let tree = parent.and_then(|parent| parent.tree.as_ref());
+        let wrapper = arrays().next().filter(|array| field.is_single && is_wrapper(*array));
         let count = field.summary.arrays;
         let first = self.len();
 
@@ -175,8 +177,12 @@ impl<'a> Fields<'a> {
             for (name, cells) in header.names.iter().zip(columns::by_position(arrays(), header.names.len())) {
                 self.add(Some(id), Label::Key(name.into()), Values::These(cells), count);
             }
-            self.all[id].in_objects = InObjects::Members(first..self.len());
-            self.all[id].summary.objects = std::mem::take(&mut self.all[id].summary.arrays);
+            self.all[id].take_for_objects(first..first + header.names.len());
+        } else if let Some(array) = wrapper {
+            for (position, value) in array.values().enumerate() {
+                self.add(Some(id), Label::Position(position), Values::These([value].into_iter().collect()), 1);
+            }
+            self.all[id].take_for_objects(first..first + array.len());
         } else if let Some(width) = tuple_width(arrays()).filter(|_| count >= FEWEST_TUPLES) {
             for (position, cells) in columns::by_position(arrays(), width).into_iter().enumerate() {
                 self.add(Some(id), Label::Position(position), Values::These(cells), count);
@@ -240,6 +246,12 @@ impl<'a> Field<'a> {
         total < self.holders || (1..total).contains(&nulls)
     }
 
+    /// Has the field's arrays described as objects with these members.
+    fn take_for_objects(&mut self, members: Range<FieldId>) {
+        self.in_objects = InObjects::Members(members);
+        self.summary.objects = std::mem::take(&mut self.summary.arrays);
+    }
+
     /// Adds the records under `key`, at every depth, to the values.
     fn take_in_subtrees(&mut self, key: Cow<'a, str>) {
         let mut records: Nodes = self.values.iter().collect();
@@ -275,6 +287,12 @@ fn holds_subtrees(column: &Column<'_>) -> bool {
     let arrays = column.values.iter().take_while(|value| is_array(value) || value.is_blank());
     let mut children = arrays.flat_map(Node::values).take(SAMPLED_CHILDREN);
     children.any(|child| child.get(&column.key).as_ref().is_some_and(is_array))
+}
+
+/// Whether an array is no collection but a few unlike things, as `[{"page": 1}, [...]]` is.
+fn is_wrapper(array: Node<'_>) -> bool {
+    let has = |kind| array.values().any(|value| value.kind() == kind);
+    array.len() <= WIDEST_WRAPPER && has(Kind::Array) && has(Kind::Object)
 }
 
 /// The length of the arrays, if all are short, equally long and start with a scalar.

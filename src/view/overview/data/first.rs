@@ -12,6 +12,8 @@ use crate::{
 
 const RECORDS: usize = 3;
 const FIELDS: usize = 3;
+/// Of several ids or names, these are the ones that people use.
+const PREFERRED: [&str; 7] = ["number", "key", "id", "title", "subject", "summary", "name"];
 /// The fields are at most this many objects deep in a record.
 const DEPTH: usize = 2;
 const NAME_CHARS: usize = 44;
@@ -29,11 +31,18 @@ impl<'a> Choice<'a> {
         };
         let is_short = |id: &FieldId| longest(*id) <= Some(ID_BYTES);
         let with = |purpose| candidates.iter().copied().filter(move |id| self.chosen[*id].worth.purpose == purpose);
-        // An id deeper down is that of something else. Of several, the shortest is the one that people use.
+        let preference = |id: &FieldId| {
+            let key = self.fields[*id].key().unwrap_or_default();
+            let rank = PREFERRED.iter().position(|preferred| preferred.eq_ignore_ascii_case(key));
+            (self.fields.upward(*id).count(), rank.unwrap_or(PREFERRED.len()))
+        };
+        // An id deeper down is that of something else.
         let own_ids = with(Purpose::Id).filter(|id| self.fields[*id].parent == Some(records));
-        let id = own_ids.filter(is_short).min_by_key(|id| longest(*id));
-        let mut shown: Vec<_> =
-            [id, with(Purpose::Name).next(), with(Purpose::State).next()].into_iter().flatten().collect();
+        let id = own_ids.filter(is_short).min_by_key(preference);
+        let mut shown: Vec<_> = [id, with(Purpose::Name).min_by_key(preference), with(Purpose::State).next()]
+            .into_iter()
+            .flatten()
+            .collect();
         if !shown.iter().any(|id| self.chosen[*id].worth.purpose == Purpose::Name) {
             let others: Vec<_> = candidates.iter().copied().filter(|id| !shown.contains(id)).filter(is_short).collect();
             shown.extend(others.into_iter().take(FIELDS - shown.len()));

@@ -18,6 +18,9 @@ const OBSCURE: f64 = 0.3;
 const TELLING: f64 = 1.7;
 /// A field that only one record of very many has.
 const RAREST: f64 = 0.6;
+/// The same among so many fields that most of them must go unnamed.
+const RAREST_IN_A_CROWD: f64 = 0.15;
+const CROWD: usize = 100;
 /// What is inside a container that takes almost none of its parent's text. In one that takes it all, nothing is lost.
 const INSIDE_THE_SMALLEST: f64 = 0.55;
 
@@ -56,7 +59,7 @@ pub(super) struct Worth {
 }
 
 impl Worth {
-    pub(super) fn of(field: &Field<'_>, parent_bytes: usize) -> Self {
+    pub(super) fn of(field: &Field<'_>, parent_bytes: usize, siblings: usize) -> Self {
         let words = Words::of(field.key().unwrap_or_default());
         let purpose = Purpose::of(&words);
         let content = Content::of(field);
@@ -71,7 +74,7 @@ impl Worth {
         };
         let by_key = if is_obscure(&words) { OBSCURE } else { 1.0 };
         let presence = (field.values.len() as f64 / field.holders.max(1) as f64).min(1.0);
-        let usual = by_content * by_key * between(RAREST, presence);
+        let usual = by_content * by_key * between(if siblings > CROWD { RAREST_IN_A_CROWD } else { RAREST }, presence);
 
         let holds_containers = field.values.iter().find(|value| !value.is_blank()).is_some_and(Node::is_container);
         let bytes = if holds_containers { field.values.iter().map(|value| value.span().len()).sum() } else { 0 };
@@ -100,7 +103,7 @@ impl Purpose {
             "type" | "kind" | "category" | "priority" | "reason" | "error" | "labels" | "tags" | "version"
             | "amount" | "price" | "total" | "count" | "quantity" | "currency" | "size" | "score" | "duration"
             | "at" | "date" | "time" | "timestamp" | "created" | "updated" | "user" | "author" | "owner" | "email"
-            | "assignee" | "number" => Self::Circumstance,
+            | "assignee" | "number" | "namespace" | "region" | "country" => Self::Circumstance,
             _ => Self::Other,
         }
     }

@@ -14,8 +14,8 @@ use crate::{
 
 /// A top-level collection gets a line of its own if it takes at least this share of the document.
 const OWN_LINE_SHARE: f64 = 0.05;
-/// So few names cost no more than saying how many are left out.
-const NAMED_ANYWAY: usize = 2;
+/// So few names cost little more than saying how many are left out.
+const NAMED_ANYWAY: usize = 3;
 const MAP_KEY_CHARS: usize = 48;
 
 pub(super) struct Writer<'w, 'a> {
@@ -185,7 +185,10 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn member(&mut self, id: FieldId) {
-        self.out.push_str(&spelled_key(self.field(id).key().unwrap_or_default()));
+        let _ = match &self.field(id).label {
+            Label::Position(position) => write!(self.out, "[{position}]"),
+            _ => write!(self.out, "{}", spelled_key(self.field(id).key().unwrap_or_default())),
+        };
         if self.collections.contains(&id) {
             self.out.push_str(" (below)");
         } else if self.is_named(id) {
@@ -255,12 +258,12 @@ impl<'w, 'a> Writer<'w, 'a> {
                 self.values(*elements);
             }
             InArrays::Positions(positions) => {
-                self.out.extend([separator, "["]);
+                self.out.extend([separator, "{"]);
                 for (index, position) in positions.clone().enumerate() {
-                    let _ = write!(self.out, "{}#{index}", if index > 0 { ", " } else { "" });
+                    let _ = write!(self.out, "{}[{index}]", if index > 0 { ", " } else { "" });
                     self.values(position);
                 }
-                self.out.push(']');
+                self.out.push('}');
             }
         }
     }
