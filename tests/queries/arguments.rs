@@ -3,13 +3,13 @@ use toolshape::{ShapeLayer, Tokenizer};
 use super::*;
 
 #[test]
-fn the_definition_takes_at_most_400_tokens() {
+fn the_definition_takes_at_most_330_tokens() {
     let reader = ShapeLayer::default().advertise([]).remove(0);
     let definition: Value = reader.json().parse().unwrap();
-    for argument in ["select", "fields", "count_by", "search", "lines"] {
+    for argument in ["jq", "select", "fields", "count_by", "search", "lines"] {
         assert!(definition["inputSchema"]["properties"][argument]["description"].is_string());
     }
-    assert!(Tokenizer::o200k().count(reader.json()) <= 400);
+    assert!(Tokenizer::o200k().count(reader.json()) <= 330);
 }
 
 #[test]
@@ -50,4 +50,13 @@ fn an_answer_far_larger_than_the_result_is_refused() {
     assert_refused(&deep, json!({"select": "$..*", "count_by": "y"}), "Narrow the query");
     assert_refused(&tickets(), json!({"select": format!("$[{}*]", "*,".repeat(200))}), "Narrow the query");
     assert_refused(&deep, json!({"select": "$..*..*..*..*..y"}), "too much work");
+}
+
+#[test]
+fn an_unknown_argument_is_refused_with_the_right_one() {
+    assert_refused("[1]", json!({"serach": "x"}), "There is no argument serach. Did you mean `search`?");
+    assert_refused("[1]", json!({"tail": 5}), "Did you mean `lines`?");
+    assert_refused("[1]", json!({"sort_by": "id", "limit": 5}), "use `jq`");
+    assert_refused("[1]", json!({"jq": ".", "search": "1"}), "`jq` cannot be combined");
+    assert_eq!(answer("[1]", json!({"limit": null})), "[1]");
 }

@@ -1,9 +1,14 @@
 //! The queries of `read_result`, through the whole stack.
 
 mod arguments;
+mod coverage;
+mod overview;
+mod overview_of_text;
+mod overview_truth;
 mod parts;
 mod records;
 mod search;
+mod sources;
 mod stored;
 mod text;
 
@@ -27,6 +32,25 @@ fn ask_result(result: ToolResult, query: Value) -> ToolResult {
 
 fn ask(original: &str, query: Value) -> ToolResult {
     ask_result(ToolResult::text(original), query)
+}
+
+/// The text of the first page under default settings, which must be an overview.
+#[track_caller]
+fn overview(original: &str) -> String {
+    let page = Stored::new(Config::default(), ToolResult::text(original)).call("get", json!({}));
+    assert!(page.page().is_some_and(|page| page.overview), "{:?}", page.notice());
+    data(&page).concat()
+}
+
+#[track_caller]
+fn assert_has(text: &str, expected: &[&str]) {
+    for expected in expected {
+        assert!(text.contains(expected), "no {expected} in\n{text}");
+    }
+}
+
+fn list(count: usize, record: impl Fn(usize) -> Value) -> Value {
+    (0..count).map(record).collect()
 }
 
 /// The first page of an answer, with its blocks joined.

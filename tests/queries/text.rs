@@ -74,3 +74,23 @@ fn a_row_comes_with_its_header() {
     assert_eq!(answer(&table, json!({"search": "rome"})), "1-id,city\n--\n4-1,Oslo\n5-1,Oslo\n6:9,Rome\n");
     assert_eq!(answer(&table, json!({"search": "city"})), "1:id,city\n2-1,Oslo\n3-1,Oslo\n");
 }
+
+#[test]
+fn search_reads_through_colour_codes() {
+    let line = "\x1b[31merror\x1b[0m\x1b[1m: linker failed\x1b[0m\n";
+    assert_eq!(answer(line, json!({"search": "error: linker"})), "1:error: linker failed\n");
+    assert_notice(&json!([{"log": line}]).to_string(), json!({"search": "error: linker"}), "1 of 1 record");
+}
+
+#[test]
+fn a_match_among_several_files_names_its_file() {
+    let patch = |name: &str| format!("--- a/{name}\n+++ b/{name}\n@@ -1 +1 @@\n-old\n+new {name}\n");
+    let of_git = |name: &str| format!("diff --git a/{name} b/{name}\n{}", patch(name));
+    for diff in [["a.c", "b.c"].map(of_git).concat(), ["a.c", "b.c"].map(patch).concat()] {
+        assert!(answer(&diff, json!({"search": "new b"})).starts_with("== in b.c\n"));
+    }
+    let expected = "== in /srv/a.rs\n1-/srv/a.rs:\n2:hit\n3-\n== in /srv/b.rs\n5-/srv/b.rs:\n6:hit\n";
+    let shown = answer("/srv/a.rs:\nhit\n\n---\n/srv/b.rs:\nhit\n", json!({"search": "hit"}));
+    assert_eq!(shown.replace("4----\n", ""), expected);
+    assert!(answer("==> a <==\nx\n\n==> b <==\nhit\n", json!({"search": "hit"})).starts_with("== in b\n"));
+}

@@ -50,6 +50,8 @@ const BYTES_A_TOKEN: f64 = 3.0;
 const NAME_TOKENS: f64 = 3.0;
 /// Dividing worth by tokens outright would fill the overview with flags, which are short, before any title or date.
 const WEIGHT_OF_LENGTH: f64 = 0.65;
+/// A statement that ranks lower is not worth its tokens even when there is room for it.
+const LEAST_RANK: f64 = 0.1;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Statement {
@@ -161,11 +163,10 @@ impl<'a> Choice<'a> {
 
     fn offer(&mut self, id: FieldId, statement: Statement, worth: f64) {
         let tokens = if statement == Statement::Name { NAME_TOKENS } else { self.tokens(id, statement) };
-        self.queue.push((
-            (worth / (tokens / NAME_TOKENS).max(1.0).powf(WEIGHT_OF_LENGTH)).to_bits(),
-            Reverse(id),
-            statement,
-        ));
+        let rank = worth / (tokens / NAME_TOKENS).max(1.0).powf(WEIGHT_OF_LENGTH);
+        if rank >= LEAST_RANK {
+            self.queue.push((rank.to_bits(), Reverse(id), statement));
+        }
     }
 
     /// About what a statement adds to those that were taken.

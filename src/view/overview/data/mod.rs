@@ -27,8 +27,8 @@ use crate::view::{
 };
 
 /// What the overview may take, and what it may take more for the map of a long text inside the data.
-const TOKENS: usize = 675;
-const TEXT_TOKENS: usize = 380;
+const TOKENS: usize = 715;
+const TEXT_TOKENS: usize = 330;
 /// In an overview with a smaller allowance, the first records give way to the fields.
 const ALLOWANCE_FOR_FIRST_RECORDS: f64 = 250.0;
 /// At most this many documents are described, and this many texts beside them quoted.
