@@ -10,6 +10,7 @@ mod draft;
 mod fold;
 mod graphemes;
 mod ids;
+mod jq;
 mod landmarks;
 mod lines;
 mod marker;

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod coverage;
+mod jq;
 mod overview;
 mod overview_of_text;
 mod overview_truth;

@@ -22,7 +22,7 @@ fn is_overview(page: &ToolResult) -> bool {
 fn a_listing_opens_with_its_fields_and_first_records() {
     let items: Vec<_> =
         (0..3000).map(|n| format!(r#"{{"id":{n},"title":"No. {n}","open":{},"v":1}}"#, n < 7)).collect();
-    let expected = "Overview of 151 KB of JSON.\n\
+    let expected = "Overview of 147 KB of JSON.\n\
         Top level: total = 3000\n\
         .items[] has 3000 records: id 0..2999, title e.g. \"No. 2999\", open false×2993|true×7, v always 1\n\
         First (id, title): 0 \"No. 0\"; 1 \"No. 1\"; 2 \"No. 2\"\n";
@@ -58,8 +58,7 @@ fn data_comes_at_once_if_it_was_asked_for_or_nothing_else_would_reach_it() {
         first_page(ToolConfig::new().format(Format::Detailed), listing(), json!({})),
         first_page(ToolConfig::new().hide("$..id".parse().unwrap()), listing(), json!({})),
         first_page(ToolConfig::new().store(false), listing(), json!({})),
-        Stored::new(Config::default().store(toolshape::StoreConfig::new().max_bytes(1_000)), listing())
-            .call("get", json!({})),
+        Stored::new(Config::from_toml("store.max_bytes = 1000").unwrap(), listing()).call("get", json!({})),
     ];
     for page in pages {
         assert!(!is_overview(&page) && data(&page)[0].contains("Ticket number 40"), "{:?}", page.notice());

@@ -121,7 +121,7 @@ pub(super) fn group(text: &str) -> Option<Group> {
             line.start
         };
         let span = start..text.floor_char_boundary(start + LINE_CHARS * 2).min(line.end);
-        let words = text[span.clone()].bytes().filter(|byte| !byte.is_ascii_digit()).collect();
+        let words = without_codes(&text[span.clone()]).bytes().filter(|byte| !byte.is_ascii_digit()).collect();
         if let Some(&position) = positions.get(&words) {
             failures[position].repeats += 1;
         } else if failures.len() < DIFFERENT_FAILURES

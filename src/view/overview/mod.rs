@@ -6,6 +6,7 @@
 mod data;
 mod text;
 
+pub(super) use data::spelled_key;
 use serde::{Deserialize, Serialize};
 
 use super::{PageData, Part, Position, Size, Slot, Style, View, source::Sources};

@@ -10,6 +10,7 @@ mod dotted;
 mod fields;
 mod grep;
 mod needle;
+mod program;
 mod range;
 mod records;
 mod remark;
@@ -178,6 +179,9 @@ impl Run<'_> {
 
     fn answer(&self, sources: &[Source]) -> Result<Answer, String> {
         let room = Room::for_result_of(sources.iter().map(Source::bytes).sum());
+        if let Some(program) = &self.query.jq {
+            return program::run(sources, program, room, self.budget.sure_bytes());
+        }
         let names: Vec<_> = self.query.dotted_names().collect();
         if let Some(path) = self.path.filter(|_| names.is_empty()) {
             return match self.needle {

@@ -11,7 +11,16 @@ use crate::{
     json::{Kind, Node, Nodes},
     lazy_regex::regex,
     nearest::nearest,
-    view::{Outline, counted, notice::literal, quote, source::Source, summary::Summary},
+    view::{
+        Outline, counted,
+        jq::Clue,
+        notice::{literal, printable},
+        outline::WRAPPER_MEMBERS,
+        overview::spelled_key,
+        quote,
+        source::Source,
+        summary::Summary,
+    },
 };
 
 const KEY_CHARS: usize = 32;
@@ -22,6 +31,7 @@ const KNOWN_KEYS: usize = 200;
 /// This many values are compared with one that matched nothing.
 const COMPARED_VALUES: usize = 20_000;
 const VALUE_CHARS: usize = 60;
+const PATH_CHARS: usize = 60;
 
 /// Such as `id, title and more`, starting with the key that is most like `wanted`.
 fn keys<'a>(objects: impl Iterator<Item = Node<'a>>, wanted: Option<&str>) -> Option<String> {
@@ -71,7 +81,11 @@ fn values(values: &Nodes<'_>, wanted: Option<&str>) -> Option<String> {
 }
 
 fn describe(source: &Source, node: Node<'_>, wanted: Option<&str>) -> String {
-    let description = match node.kind() {
+    format!(" {} {}.", source.place(node), description(node, wanted))
+}
+
+fn description(node: Node<'_>, wanted: Option<&str>) -> String {
+    match node.kind() {
         Kind::Object => {
             keys([node].into_iter(), wanted).map_or("is empty".into(), |keys| format!("has the keys {keys}"))
         }
@@ -82,8 +96,7 @@ fn describe(source: &Source, node: Node<'_>, wanted: Option<&str>) -> String {
         Kind::String => "is a string".into(),
         Kind::Number => "is a number".into(),
         Kind::Null | Kind::Bool => format!("is {}", node.raw()),
-    };
-    format!(" {} {description}.", source.place(node))
+    }
 }
 
 fn largest(sources: &[Source]) -> Option<&Source> {
@@ -110,6 +123,54 @@ pub(super) fn no_match(sources: &[Source], path: &JsonPath) -> String {
         }
     });
     format!("No match.{}", found.unwrap_or_default())
+}
+
+/// The values at the same place as `node` in all records, and the jq path to them.
+fn column<'a>(source: &'a Source, node: Node<'a>) -> (Nodes<'a>, String) {
+    let mut values: Nodes = [source.root()].into_iter().collect();
+    let mut path = String::new();
+    let mut holder = source.root();
+    for (_, child) in source.root().steps_to(node.start()) {
+        // The keys of a large object are data, like the positions in an array.
+        values = match child
+            .key
+            .and_then(Node::as_str)
+            .filter(|_| holder.len() <= WRAPPER_MEMBERS || holder.values().any(|value| !value.is_container()))
+        {
+            Some(key) => {
+                path += &format!(".{}", spelled_key(&key));
+                values.iter().filter_map(|value| value.get(&key)).collect()
+            }
+            None => {
+                path += if path.is_empty() { ".[]" } else { "[]" };
+                values.iter().flat_map(Node::values).collect()
+            }
+        };
+        holder = child.value;
+    }
+    (values, if path.is_empty() { "The top level".to_owned() } else { printable(&path, PATH_CHARS) })
+}
+
+/// A sentence, after a space, on what exists where a jq program went astray.
+pub(super) fn clue<'a>(source: &'a Source, clue: &Clue<'a>) -> String {
+    match clue {
+        Clue::MissingKey { key, holder } => {
+            let (objects, path) = column(source, *holder);
+            // A few records may lack a key that others have.
+            let keys = keys([*holder].into_iter().chain(objects.iter()), Some(key)).unwrap_or("none".to_owned());
+            match objects.iter().filter(|object| object.get(key).is_some()).count() {
+                0 => format!(" {path} has no {}. Its keys are {keys}.", quote(key, KEY_CHARS)),
+                count => format!(" Only {count} of {} at {path} have {}.", objects.len(), quote(key, KEY_CHARS)),
+            }
+        }
+        Clue::NeverMatched { value, wanted } => {
+            let (tested, path) = column(source, *value);
+            let text = serde_json::from_str::<String>(wanted).ok();
+            let existing = values(&tested, text.as_deref()).unwrap_or_default();
+            format!(" No test against {} held. In all, {path} {existing}.", printable(wanted, KEY_CHARS))
+        }
+        Clue::WrongType { value } => format!(" {} {}.", column(source, *value).1, description(*value, None)),
+    }
 }
 
 /// A sentence on the main collection, after a space.

@@ -76,6 +76,7 @@ fn names_columns(row: &StringRecord) -> bool {
         cell.starts_with(|first: char| first.is_alphabetic() || "_%#".contains(first))
             && cell.split(' ').nth(WORDS_IN_A_NAME).is_none()
             && !cell.contains(['=', '{', '"'])
+            && cell.contains('(') == cell.contains(')')
     };
     // Years may name columns too, but a row that starts with a number is data.
     let is_year = |cell: &&str| cell.starts_with(|first: char| first.is_ascii_digit());

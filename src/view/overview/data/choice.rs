@@ -51,7 +51,7 @@ const NAME_TOKENS: f64 = 3.0;
 /// Dividing worth by tokens outright would fill the overview with flags, which are short, before any title or date.
 const WEIGHT_OF_LENGTH: f64 = 0.65;
 /// A statement that ranks lower is not worth its tokens even when there is room for it.
-const LEAST_RANK: f64 = 0.1;
+const LEAST_RANK: f64 = 0.085;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Statement {

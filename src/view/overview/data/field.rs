@@ -274,7 +274,7 @@ impl<'a> Field<'a> {
 }
 
 /// A key as jq takes it after a dot.
-pub(super) fn spelled_key(key: &str) -> Cow<'_, str> {
+pub(in crate::view) fn spelled_key(key: &str) -> Cow<'_, str> {
     let is_plain = key.len() <= KEY_CHARS
         && key.starts_with(|first: char| !first.is_ascii_digit())
         && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');

@@ -18,6 +18,7 @@ mod write;
 
 use std::{cmp::Reverse, fmt::Write as _};
 
+pub(in crate::view) use self::field::spelled_key;
 use self::{choice::Choice, field::Label, write::Writer};
 use super::{Room, text::TextMap};
 use crate::view::{
@@ -27,8 +28,8 @@ use crate::view::{
 };
 
 /// What the overview may take, and what it may take more for the map of a long text inside the data.
-const TOKENS: usize = 715;
-const TEXT_TOKENS: usize = 330;
+const TOKENS: usize = 750;
+const TEXT_TOKENS: usize = 290;
 /// In an overview with a smaller allowance, the first records give way to the fields.
 const ALLOWANCE_FOR_FIRST_RECORDS: f64 = 250.0;
 /// At most this many documents are described, and this many texts beside them quoted.
