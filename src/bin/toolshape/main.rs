@@ -1,8 +1,12 @@
 //! The `toolshape` command.
 
 mod audit;
+mod clients;
 mod count;
 mod input;
+mod install;
+#[path = "../../lazy_regex.rs"]
+mod lazy_regex;
 mod proxy;
 mod replay;
 mod report;
@@ -12,6 +16,7 @@ mod shape;
 mod show;
 mod signals;
 mod tune;
+mod upstream;
 
 use std::{
     io::{self, Write},
@@ -27,6 +32,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EXAMPLES: &str = "\
 Examples:
+  toolshape install
   toolshape proxy -- npx -y @modelcontextprotocol/server-filesystem .
   toolshape shape response.json --max-tokens 2000
   toolshape proxy --record calls.jsonl -- ./my-server
@@ -45,6 +51,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Install(install::Args),
+    Uninstall(install::UninstallArgs),
     Proxy(proxy::Args),
     Shape(shape::Args),
     Count(count::Args),
@@ -77,6 +85,8 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Install(args) => install::run(args),
+        Command::Uninstall(args) => install::uninstall(args),
         Command::Proxy(args) => proxy::run(args),
         Command::Shape(args) => shape::run(args),
         Command::Count(args) => count::run(args),

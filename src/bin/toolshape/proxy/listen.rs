@@ -13,14 +13,7 @@ use anyhow::Context;
 use futures_util::{FutureExt, StreamExt};
 use http::{HeaderName, Method, Request, Response, StatusCode, header};
 use http_body_util::{BodyStream, StreamBody};
-use hyper::body::Incoming;
-use hyper_util::{
-    rt::{TokioExecutor, TokioIo, TokioTimer},
-    server::{
-        conn::auto,
-        graceful::{GracefulShutdown, Watcher},
-    },
-};
+use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use tokio::{
     net::{TcpListener, TcpStream},
     time::{sleep, timeout},
@@ -32,28 +25,30 @@ use toolshape::{
 use tower::{BoxError, Layer, ServiceExt, service_fn};
 
 use super::{
-    cores,
+    connection, cores,
     gate::{self, Gate},
-    refusal::refusal,
-    upstream::{Relayed, Upstream},
+    sign_in::SignIn,
 };
-use crate::signals;
+use crate::{
+    signals,
+    upstream::{Relayed, Upstream, refusal},
+};
 
 /// How long the calls in flight get after a signal.
 const GRACE: Duration = Duration::from_secs(25);
+
+/// The wait after a connection could not be accepted.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
 const METHOD: HeaderName = HeaderName::from_static("mcp-method");
 
 #[derive(clap::Args)]
-#[group(id = "http", requires_all = ["listen", "upstream"])]
-#[command(next_help_heading = "Streamable HTTP")]
+#[group(id = "http", requires_all = ["listen", "upstream"], conflicts_with_all = ["server", "header", "header_env"])]
+#[command(next_help_heading = "Serving over HTTP")]
 pub(super) struct Args {
     /// A port on loopback, or an address such as 0.0.0.0:8080
     #[arg(long, value_name = "ADDR", value_parser = address, required = false)]
     listen: SocketAddr,
-
-    /// The server's MCP endpoint, http or https
-    #[arg(long, value_name = "URL", required = false)]
-    upstream: String,
 
     /// Admits web pages from this origin, such as https://app.example.com, beside those on loopback
     #[arg(long, value_name = "ORIGIN", value_parser = gate::origin)]
@@ -62,6 +57,10 @@ pub(super) struct Args {
     /// On loopback, admits requests for this host name, as a reverse proxy in front sends them
     #[arg(long, value_name = "HOST")]
     allow_host: Vec<String>,
+
+    /// Passes on this path of the upstream and those under it, such as /login, beside the usual ones of a sign-in
+    #[arg(long, value_name = "PATH")]
+    allow_path: Vec<String>,
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -69,17 +68,25 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
     on_loopback.or_else(|| text.to_socket_addrs().ok()?.next()).ok_or("use a port, such as 8080, or HOST:PORT")
 }
 
-pub(super) async fn serve(shape: ShapeLayer, args: Args) -> anyhow::Result<()> {
+pub(super) async fn serve(shape: ShapeLayer, url: &str, args: Args) -> anyhow::Result<()> {
     let stop = signals::stop()?.shared();
-    let (upstream, layer) = (Upstream::new(&args.upstream)?, HttpLayer::new(shape));
+    let upstream = Upstream::new(url)?;
+    let layer = HttpLayer::new(shape);
+    let sign_in = Arc::new(SignIn::new(args.allow_path));
     let gate = Gate::new(args.listen.ip(), args.allow_origin, args.allow_host);
-    let proxy =
-        || Proxy { gate: gate.clone(), layer: layer.clone(), upstream: upstream.with_own_pool(), stop: stop.clone() };
+    let proxy = || Proxy {
+        gate: gate.clone(),
+        sign_in: sign_in.clone(),
+        layer: layer.clone(),
+        upstream: upstream.with_own_pool(),
+        stop: stop.clone(),
+    };
     let cores: Vec<_> = cores::start()?.into_iter().map(|runtime| (runtime, Arc::new(proxy()))).collect();
     let listener = TcpListener::bind(args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
     _ = writeln!(io::stderr(), "toolshape: listening on http://{}/mcp", listener.local_addr()?);
 
-    let (mut stop, connections) = (pin!(stop), GracefulShutdown::new());
+    let mut stop = pin!(stop);
+    let connections = GracefulShutdown::new();
     while let Some(accepted) = tokio::select! { _ = &mut stop => None, accepted = listener.accept() => Some(accepted) }
     {
         match accepted.and_then(|(stream, _)| stream.into_std()) {
@@ -92,7 +99,7 @@ pub(super) async fn serve(shape: ShapeLayer, args: Args) -> anyhow::Result<()> {
             Err(error) => {
                 // Most likely there are no file descriptors left, until some connection closes.
                 tracing::warn!(%error, "cannot accept a connection");
-                sleep(Duration::from_millis(100)).await;
+                sleep(ACCEPT_PAUSE).await;
             }
         }
     }
@@ -107,28 +114,27 @@ pub(super) async fn serve(shape: ShapeLayer, args: Args) -> anyhow::Result<()> {
 
 struct Proxy<Stop> {
     gate: Gate,
+    sign_in: Arc<SignIn>,
     layer: HttpLayer,
     upstream: Arc<Upstream>,
     stop: Stop,
 }
 
 impl<Stop: Future<Output: Send> + Clone + Send + Sync + 'static> Proxy<Stop> {
-    async fn serve(self: Arc<Self>, stream: std::net::TcpStream, shutdown: Watcher) -> Result<(), BoxError> {
+    /// A shutdown waits until `_open` is dropped.
+    async fn serve(self: Arc<Self>, stream: std::net::TcpStream, _open: Watcher) -> Result<(), BoxError> {
         _ = stream.set_nodelay(true);
-        let (stream, mut server) =
-            (TokioIo::new(TcpStream::from_std(stream)?), auto::Builder::new(TokioExecutor::new()));
-        // With a timer, a client that never finishes its headers is dropped.
-        server.http1().timer(TokioTimer::new());
-        let service = hyper::service::service_fn(move |request| self.clone().answer(request));
-        shutdown.watch(server.serve_connection(stream, service)).await
+        let stop = self.stop.clone();
+        connection::serve(TcpStream::from_std(stream)?, move |request| self.clone().answer(request), stop).await
     }
 
-    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Body>, Infallible> {
+    async fn answer(self: Arc<Self>, request: Request<Body>) -> Result<Response<Body>, Infallible> {
         if let Err(reason) = self.gate.admits(&request) {
             return Ok(refusal(StatusCode::FORBIDDEN, reason));
         }
-        if !self.upstream.serves(request.uri().path()) {
-            return Ok(self.upstream.metadata(request.map(Body::new)).await);
+        let path = request.uri().path();
+        if !matches!(path, "/" | "/mcp" | "/mcp/") && path != self.upstream.path() {
+            return Ok(self.sign_in.forward(&self.upstream, request).await);
         }
         let origin = request.headers().get(header::ORIGIN).cloned();
         let is_endless = request.method() == Method::GET

@@ -5,7 +5,7 @@ use http::{HeaderValue, Response, StatusCode, header};
 use toolshape::mcp::http::Body;
 
 /// A JSON-RPC error that belongs to no request, for a client that shows the body of a failure.
-pub(super) fn refusal(status: StatusCode, reason: &str) -> Response<Body> {
+pub(crate) fn refusal(status: StatusCode, reason: &str) -> Response<Body> {
     let error = serde_json::json!({"code": -32603, "message": format!("toolshape: {reason}")});
     let json = serde_json::json!({"jsonrpc": "2.0", "id": null, "error": error});
     let mut response = Response::new(Bytes::from(json.to_string()).into());
