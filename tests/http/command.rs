@@ -11,7 +11,8 @@ async fn a_bare_port_is_loopback_and_foreign_pages_are_kept_out() {
     let allowed = ["--allow-origin", "https://app.example/", "--allow-host", "mcp.example"];
     let proxy = Proxy::start(command(&upstream.url).args(allowed)).await;
     assert!(proxy.url.starts_with("http://127.0.0.1:"));
-    let (client, ping) = (proxy.client(), request(1, "ping", json!({})));
+    let client = proxy.client();
+    let ping = request(1, "ping", json!({}));
     let foreign = ["https://evil.example", "http://localhost.evil.example", "http://app.example", "null"];
     for (header, value) in foreign.map(|origin| ("origin", origin)).into_iter().chain([("host", "evil.example")]) {
         assert_eq!(client.with(header, value).post(&ping).await.status, 403, "{value}");
@@ -38,12 +39,39 @@ async fn only_the_endpoint_and_its_metadata_are_reached() {
     for path in ["/mcp?team=1", "/api/mcp", "/.well-known/oauth-protected-resource"] {
         client.send("GET", path, "").await;
     }
-    let seen = seen.all();
+    let mut seen = seen.all();
+    // The proxy looks for `/admin` among the endpoints of the sign-in, without the client's credentials.
+    seen.retain(|(head, _)| {
+        !head.uri.path().starts_with("/.well-known/") || head.headers.contains_key("authorization")
+    });
     let paths: Vec<_> = seen.iter().map(|(head, _)| head.uri.to_string()).collect();
     assert_eq!(paths, ["/api/mcp?key=k&team=1", "/api/mcp?key=k", "/.well-known/oauth-protected-resource"]);
     let headers = &seen[0].0.headers;
     assert!(headers["authorization"] == "Bearer t" && !headers.contains_key("proxy-authorization"));
     assert!(upstream.url.contains(headers["host"].to_str().unwrap()));
+}
+
+#[tokio::test]
+async fn a_sign_in_reaches_the_upstreams_own_endpoints() {
+    let (endpoint, seen) = endpoint(|head, _| match head.uri.path() {
+        "/authorize" => Some(Redirect::to("http://localhost:1/callback?code=c").into_response()),
+        "/.well-known/oauth-authorization-server" => {
+            Some(axum::Json(json!({"token_endpoint": "https://mcp.example/oauth/v2/token"})).into_response())
+        }
+        _ => None,
+    });
+    let upstream = Upstream::serve(endpoint).await;
+    let proxy = Proxy::start(command(&format!("{}?key=k", upstream.url)).args(["--allow-path", "/login"])).await;
+    let client = proxy.client();
+    let redirect = client.send("GET", "/authorize?state=s", "").await;
+    assert_eq!(redirect.headers()["location"], "http://localhost:1/callback?code=c");
+    assert_eq!(seen.all()[0].0.uri, "/authorize?state=s");
+    for path in ["/token", "/register", "/oauth/v2/token", "/login", "/login/form"] {
+        assert_eq!(client.send("POST", path, "{}").await.status(), 200, "{path}");
+    }
+    for path in ["/oauth/v2/admin", "/logins", "/login/../admin"] {
+        assert_eq!(client.send("POST", path, "{}").await.status(), 404, "{path}");
+    }
 }
 
 #[tokio::test]
@@ -66,7 +94,8 @@ async fn memory_stays_near_the_store_when_the_load_moves_to_another_core() {
     let script = move |_: &_, request: &serde_json::Value| {
         (request["method"] == "tools/call").then(|| axum::Json(reply(request, long.clone())).into_response())
     };
-    let (upstream, config) = (Upstream::serve(endpoint(script).0).await, tempfile::NamedTempFile::new().unwrap());
+    let upstream = Upstream::serve(endpoint(script).0).await;
+    let config = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&config, format!("store.max_bytes = {STORE_BYTES}")).unwrap();
     let proxy = Proxy::start(command(&upstream.url).arg("--config").arg(config.path())).await;
     let mut held = Vec::new();
@@ -97,7 +126,8 @@ async fn a_dead_upstream_hangs_no_call_and_no_secret_is_logged() {
     let (endpoint, mut feeds) = streaming();
     let upstream = Upstream::serve(endpoint).await;
     let mut proxy = Proxy::start(command(&format!("{}?key=SECRET", upstream.url)).env("TOOLSHAPE_LOG", "trace")).await;
-    let (client, get) = (proxy.client().with("authorization", "Bearer SECRET"), call(1, "get", json!({})));
+    let client = proxy.client().with("authorization", "Bearer SECRET");
+    let get = call(1, "get", json!({}));
     let log = tokio::spawn(async move {
         let mut log = String::new();
         proxy.log.read_to_string(&mut log).await.map(|_| log)
@@ -139,8 +169,10 @@ async fn a_signal_ends_idle_streams_and_lets_calls_finish() {
     let (endpoint, mut feeds) = streaming();
     let upstream = Upstream::serve(endpoint).await;
     let mut proxy = Proxy::start(&mut command(&upstream.url)).await;
-    let (client, get) = (proxy.client(), call(1, "get", json!({})));
-    let (running, idle) = (client.send("POST", "/mcp", &get).await, client.send("GET", "/mcp", "").await);
+    let client = proxy.client();
+    let get = call(1, "get", json!({}));
+    let running = client.send("POST", "/mcp", &get).await;
+    let idle = client.send("GET", "/mcp", "").await;
     kill_process(Pid::from_raw(proxy.child.id().unwrap() as i32).unwrap(), Signal::TERM).unwrap();
     assert_eq!(Answer::of(idle).await.text, "");
     feeds.recv().await.unwrap().send(Ok(format!("data: {}\n\n", reply(&get, text("done"))))).unwrap();

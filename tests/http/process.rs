@@ -51,7 +51,8 @@ pub(crate) fn command(upstream: &str) -> Command {
 impl Proxy {
     pub(crate) async fn start(command: &mut Command) -> Self {
         let mut child = command.spawn().unwrap();
-        let (mut log, mut line) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+        let mut log = BufReader::new(child.stderr.take().unwrap());
+        let mut line = String::new();
         log.read_line(&mut line).await.unwrap();
         let url = line.trim().strip_prefix("toolshape: listening on ").unwrap_or_else(|| panic!("{line}")).to_owned();
         Self { child, log, url }

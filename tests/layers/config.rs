@@ -77,6 +77,28 @@ async fn name_tables_are_read_as_people_save_them() {
             && failure("login,email\na,b").contains("`id` and `name`")
     );
     assert!(failure("[{\"id\":").contains("not JSON"));
+    for table in ["id,name\n1,Ada\n2,\"Bond\n3,Grace\n", "id,name\r\n1,Ada\r\n2,\"Bond\r\n3,\"Hopper, G\"\r\n"] {
+        assert!(failure(table).contains("line 3 opens a quote that it does not close"), "{}", failure(table));
+    }
+    assert!(load("id,name,note\n1,Ada,\"two \"\"long\"\"\nlines\"\n2,Bond,5\" tall\n").is_ok());
+}
+
+#[tokio::test]
+async fn a_servers_table_is_laid_over_the_top_level() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = "[defaults]\nmax_tokens = 900\nmax_bytes = 9000\nredact.patterns = ['common']\n[tools.log]\nmax_tokens = 800\n\
+                [servers.git.defaults]\nmax_tokens = 700\nredact.patterns = ['own']\n[servers.git.tools.log]\nmax_bytes = 6000\n";
+    fs::write(&file, text).unwrap();
+    let config = |server| Config::from_file_for_server(&file, server).unwrap();
+    let limits = |server, tool| (config(server).max_tokens_of(tool), config(server).max_bytes_of(tool));
+    assert_eq!([limits("git", "diff"), limits("git", "log")], [(700, 9_000), (800, 6_000)]);
+    assert_eq!([limits("other", "diff"), limits("other", "log")], [(900, 9_000), (800, 9_000)]);
+    let shown = Server::text(config("git"), "a common and own word").get("").await.texts().collect::<String>();
+    assert!(shown.contains(" and ") && !shown.contains("common") && !shown.contains("own"), "{shown}");
+
+    assert_snapshot!(error("[servers.git]\n\nprefx = 'g'"), @"line 3: unknown key `prefx`; did you mean `prefix`?");
+    assert_snapshot!(error("[servers]\nprefix = 'g'"), @"line 2: a server takes a table with the keys of the top level");
+    assert_snapshot!(error("[server.git]"), @"line 1: unknown key `server`; did you mean `servers`?");
 }
 
 #[test]

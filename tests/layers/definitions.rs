@@ -47,6 +47,66 @@ fn tools_that_could_refuse_the_argument_or_are_not_shaped_stay_as_they_are() {
     }
 }
 
+/// The input schema of a tool that writes, and so gains no argument.
+fn pruned(schema: &Value) -> Value {
+    let tool = json!({"name": "create_page", "inputSchema": schema, "annotations": {"readOnlyHint": false}});
+    advertised(Config::default(), &tool)[0]["inputSchema"].take()
+}
+
+#[test]
+fn only_the_definitions_that_nothing_leads_to_are_dropped() {
+    let used = json!({
+        "a/b": {"items": {"$ref": "#/$defs/tree/properties/next"}},
+        "tree": {"properties": {"next": {"$ref": "#/$defs/tree"}}, "discriminator": {"mapping": {"x": "#/$defs/mapped"}}},
+        "mapped": {},
+    });
+    let kept = json!({"properties": {"$defs": {"$ref": "#/$defs/a~1b"}}, "$defs": used});
+    let mut schema = kept.clone();
+    schema["$defs"]["ring"] = json!({"$ref": "#/definitions/old"});
+    schema["definitions"] = json!({"old": {"$ref": "#/$defs/ring"}});
+    assert_eq!(pruned(&schema), kept);
+
+    for reference in [
+        json!({"$ref": "#anchor"}),
+        json!({"$ref": "urn:a"}),
+        json!({"$ref": "#/$defs/%61"}),
+        json!({"$dynamicRef": "#a"}),
+    ] {
+        let schema = json!({"properties": {"p": reference}, "$defs": {"a": {}}});
+        assert_eq!(pruned(&schema), schema);
+    }
+}
+
+#[test]
+fn a_title_is_dropped_only_where_it_repeats_a_name() {
+    let data = json!({"title": "Title", "properties": {"a": {"title": "A"}}});
+    let schema = json!({"title": "create_pageArguments", "properties": {
+        "repo_path": {"title": "Repo Path", "type": "string"},
+        "title": {"title": "Title", "default": data, "enum": [data]},
+        "n": {"title": "Rows to skip", "anyOf": [{"title": "N", "properties": {"ab": {"title": "Ab"}}}]},
+    }});
+    let kept = json!({"properties": {
+        "repo_path": {"type": "string"},
+        "title": {"default": data, "enum": [data]},
+        "n": {"title": "Rows to skip", "anyOf": [{"title": "N", "properties": {"ab": {}}}]},
+    }});
+    assert_eq!(pruned(&schema), kept);
+}
+
+#[test]
+fn the_dialect_is_dropped_only_where_it_changes_nothing() {
+    let with = |dialect, property| json!({"$schema": format!("http://json-schema.org/{dialect}/schema#"), "properties": {"p": property}});
+    let map = with("draft-07", json!({"propertyNames": {"type": "string"}}));
+    assert_eq!(pruned(&map), json!({"properties": {"p": {}}}));
+    for schema in [
+        with("draft-07", json!({"items": [{"type": "string"}]})),
+        with("draft-07", json!({"$ref": "#", "propertyNames": {"pattern": "^a"}})),
+        with("draft-04", json!({"minimum": 0, "exclusiveMinimum": true})),
+    ] {
+        assert_eq!(pruned(&schema), schema);
+    }
+}
+
 #[tokio::test]
 async fn a_widened_output_schema_takes_the_original_and_the_envelope_and_nothing_else() {
     let row = json!({"required": ["id"], "properties": {"id": {"$ref": "#/properties/total"}, "default": {"$ref": "#"}, "k": {"const": {"$ref": "#"}}}});

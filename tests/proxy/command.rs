@@ -3,16 +3,28 @@
 use std::{
     fs::File,
     io::{BufRead, BufReader, Read, Write},
-    os::{fd::OwnedFd, unix::net::UnixStream},
+    os::{
+        fd::OwnedFd,
+        unix::{net::UnixStream, process::CommandExt},
+    },
     process::{Child, Command, Stdio},
 };
 
 const PING: &str = "{\"jsonrpc\":\"2.0\",\"method\":\"hello\"}\n";
 
-fn proxy(script: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_toolshape"));
-    command.args(["proxy", "--", "sh", "-c", script]);
+const TOOLSHAPE: &str = env!("CARGO_BIN_EXE_toolshape");
+
+/// In a group of its own, it is not in the foreground of a terminal that the tests may run in.
+fn piped(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")).process_group(0);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+fn proxy(script: &str) -> Command {
+    let mut command = piped(TOOLSHAPE);
+    command.args(["proxy", "--", "sh", "-c", script]);
     command
 }
 
@@ -25,7 +37,8 @@ fn stubborn(then: &str) -> Child {
 
 /// Every process of the server holds standard error open, so its end shows that none is left.
 fn exit_code_with_none_left(mut child: Child) -> Option<i32> {
-    let (mut errors, (ended, end)) = (child.stderr.take().unwrap(), std::sync::mpsc::channel());
+    let mut errors = child.stderr.take().unwrap();
+    let (ended, end) = std::sync::mpsc::channel();
     std::thread::spawn(move || ended.send(errors.read_to_end(&mut Vec::new())));
     end.recv_timeout(std::time::Duration::from_secs(40)).expect("a process is left").unwrap();
     child.wait().unwrap().code()
@@ -40,8 +53,7 @@ fn the_servers_stderr_and_exit_status_are_ours() {
 
 #[test]
 fn a_missing_server_is_named() {
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_toolshape")).args(["proxy", "--", "./no-such-server"]).output().unwrap();
+    let output = piped(TOOLSHAPE).args(["proxy", "--", "./no-such-server"]).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot start `./no-such-server`"));
 }
@@ -66,8 +78,33 @@ fn no_process_is_left_after_a_signal() {
 }
 
 #[test]
+fn a_hang_up_that_nohup_ignores_stops_neither_us_nor_the_server() {
+    let server = "kill -HUP $PPID $$; echo ready; cat";
+    let mut child = piped("nohup").args([TOOLSHAPE, "proxy", "--", "sh", "-c", server]).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0; 6]).unwrap();
+    child.stdin.take().unwrap().write_all(PING.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &*output.stdout), (Some(0), PING.as_bytes()));
+}
+
+#[test]
+#[ignore = "needs util-linux's script, and ps"]
+fn a_server_can_ask_on_the_terminal_and_is_still_stopped_with_its_children() {
+    let server = r#"read word </dev/tty; trap "" TERM HUP; sleep 60 & echo "got $word $!"; kill $PPID; wait"#;
+    let line = format!("timeout --foreground 40 '{TOOLSHAPE}' proxy -- sh -c '{server}' </dev/null");
+    let mut child = piped("script").args(["-qec", &line, "/dev/null"]).spawn().unwrap();
+    let mut keyboard = child.stdin.take().unwrap();
+    keyboard.write_all(b"password\n").unwrap();
+    let screen = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    let grandchild = screen.split("got password ").nth(1).expect(&screen).trim();
+    let state = Command::new("ps").args(["-o", "stat=", "-p", grandchild]).output().unwrap().stdout;
+    assert!(matches!(state.first(), None | Some(b'Z')), "it is still running");
+}
+
+#[test]
 fn files_serve_as_input_and_output() {
-    let (input, output) = (tempfile::NamedTempFile::new().unwrap(), tempfile::NamedTempFile::new().unwrap());
+    let input = tempfile::NamedTempFile::new().unwrap();
+    let output = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&input, PING).unwrap();
     let status = proxy("cat").stdin(File::open(&input).unwrap()).stdout(output.reopen().unwrap()).status().unwrap();
     assert!(status.success());
