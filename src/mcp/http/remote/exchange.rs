@@ -5,7 +5,7 @@ use std::{collections::HashMap, time::Duration};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode};
 use parking_lot::Mutex;
-use tokio::{sync::mpsc, time::sleep};
+use tokio::{sync::mpsc, time::{sleep, timeout}};
 use tower::ServiceExt;
 
 use super::{Endpoint, session::Session};
@@ -19,12 +19,16 @@ use crate::mcp::{
     message::{self, INTERNAL_ERROR, Id, Message, Packet},
 };
 
-/// The wait before a stream is opened again, unless the server names another, and the most that it grows to.
+/// The wait before a stream is opened again, unless the server names another, and the bounds of that wait.
 const RETRY: Duration = Duration::from_secs(1);
+const SHORTEST_RETRY: Duration = Duration::from_millis(50);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
 
 /// A call fails once this many attempts in a row to resume its stream have failed.
 const RESUME_ATTEMPTS: u32 = 3;
+
+/// How long a stream has to end after its last reply. Its connection can be used again only if it does.
+const STREAM_END: Duration = Duration::from_millis(100);
 
 /// The most that is read of the body of a failure.
 const FAILURE_BYTES: usize = 1 << 20;
@@ -99,7 +103,7 @@ impl Stream {
     /// Waits twice as long after each failure.
     async fn pause(&self, failures: u32) {
         let retry = self.retry.filter(|_| failures == 0).unwrap_or(RETRY);
-        sleep(retry.saturating_mul(2u32.saturating_pow(failures)).min(LONGEST_RETRY)).await;
+        sleep(retry.saturating_mul(2u32.saturating_pow(failures)).clamp(SHORTEST_RETRY, LONGEST_RETRY)).await;
     }
 }
 
@@ -187,6 +191,7 @@ impl Client {
                 self.pass_on(data, &head.headers, stream).await;
             }
             if is_for_replies && stream.unanswered.is_empty() {
+                _ = timeout(STREAM_END, async { while let Ok(Some(_)) = events.next().await {} }).await;
                 break;
             }
         }
@@ -200,7 +205,8 @@ impl Client {
         for reply in &packet.messages {
             let Some(request) = reply.reply_id().and_then(|id| stream.unanswered.remove(&id)) else { continue };
             self.session.lock().learn(&request, reply, headers);
-            is_for_client &= !request.is("initialize") || !reply.reply_id().is_some_and(|id| id.is_own());
+            let is_renewal = request.is("initialize") && request.request_id().is_some_and(|id| id.is_own());
+            is_for_client &= !is_renewal;
         }
         if is_for_client {
             _ = self.output.send(json).await;
