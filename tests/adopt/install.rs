@@ -115,9 +115,7 @@ fn each_clients_file_is_wrapped_in_its_own_spelling() {
       },
     }
     "#);
-    assert_snapshot!(installed("a.json", GEMINI), @r#"
-    {"mcp":{"allowed":["a"]},"mcpServers":{"a":{"command":"toolshape", "args": ["proxy", "--upstream", "https://a.example/mcp?key=SECRET", "--restore-as", "httpUrl"],"trust":true}}}
-    "#);
+    assert_snapshot!(installed("a.json", GEMINI), @r#"{"mcp":{"allowed":["a"]},"mcpServers":{"a":{"command":"toolshape", "args": ["proxy", "--upstream", "https://a.example/mcp?key=SECRET", "--restore-as", "httpUrl"],"trust":true}}}"#);
     assert_snapshot!(installed("a.json", OPENCODE), @r#"
     {"mcp": {
       "servers": {"type": "local", "command": ["toolshape", "proxy", "--", "bun", "x", "SECRET"], "environment": {"A": "b"}},

@@ -78,8 +78,8 @@ async fn a_session_is_kept_renewed_and_ended() {
     let due = [
         "initialize  ",
         "notifications/initialized 1 2025-06-18",
-        "tools/list 1 2025-06-18",
         "tools/call 1 2025-06-18",
+        "tools/list 1 2025-06-18",
         "ping 1 2025-06-18",
         "initialize  ",
         "notifications/initialized 3 2025-06-18",
@@ -134,7 +134,10 @@ async fn a_stream_that_ends_early_is_resumed_if_it_had_ids_and_else_fails_its_ca
 
 #[tokio::test]
 async fn stateless_requests_repeat_their_parts_in_headers() {
-    let (endpoint, seen) = endpoint(|_, _| None);
+    let (endpoint, seen) = endpoint(|head, body| {
+        let lacks_header = body["params"]["name"] == "users" && header(head, "mcp-param-team").is_empty();
+        lacks_header.then(|| (StatusCode::BAD_REQUEST, Json(error(body, -32020, "Mismatch"))).into_response())
+    });
     let upstream = Upstream::serve(endpoint).await;
     let user = User::new();
     let mut client = launch(&user, &upstream);
@@ -143,6 +146,7 @@ async fn stateless_requests_repeat_their_parts_in_headers() {
     let names = ["mcp-protocol-version", "mcp-method", "mcp-name", "mcp-param-team"];
     let sent: Vec<_> = seen.all().iter().map(|(head, _)| names.map(|name| header(head, name)).join(" ")).collect();
     let due = [
+        "2026-07-28 tools/call users ",
         "2026-07-28 tools/list  ",
         "2026-07-28 tools/call users =?base64?Wm/Dqw==?=",
         "2026-07-28 resources/read file:///a ",

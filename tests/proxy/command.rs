@@ -90,7 +90,7 @@ fn a_hang_up_that_nohup_ignores_stops_neither_us_nor_the_server() {
 #[test]
 #[ignore = "needs util-linux's script, and ps"]
 fn a_server_can_ask_on_the_terminal_and_is_still_stopped_with_its_children() {
-    let server = r#"read word </dev/tty; trap "" TERM HUP; sleep 60 & echo "got $word $!"; kill $PPID; wait"#;
+    let server = r#"read word </dev/tty; trap "" TERM HUP; sleep 60 & echo "got $word $!" >/dev/tty; kill $PPID; wait"#;
     let line = format!("timeout --foreground 40 '{TOOLSHAPE}' proxy -- sh -c '{server}' </dev/null");
     let mut child = piped("script").args(["-qec", &line, "/dev/null"]).spawn().unwrap();
     let mut keyboard = child.stdin.take().unwrap();

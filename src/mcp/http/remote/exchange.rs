@@ -5,18 +5,22 @@ use std::{collections::HashMap, time::Duration};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode};
 use parking_lot::Mutex;
-use tokio::{sync::mpsc, time::{sleep, timeout}};
+use tokio::{
+    sync::mpsc,
+    time::{sleep, timeout},
+};
 use tower::ServiceExt;
 
-use super::{Endpoint, session::Session};
+use super::{
+    Endpoint,
+    failure::{Failure, accepted},
+    session::Session,
+};
+use crate::json::{Object, quoted};
 use crate::mcp::{
-    http::{
-        Body, SESSION,
-        body::{self, Unread},
-        events::Events,
-    },
-    limits::MESSAGE_BYTES,
-    message::{self, INTERNAL_ERROR, Id, Message, Packet},
+    http::{Body, SESSION, body, events::Events},
+    limits::{LIST_PAGES, MESSAGE_BYTES},
+    message::{self, Id, Message, Packet},
 };
 
 /// The wait before a stream is opened again, unless the server names another, and the bounds of that wait.
@@ -29,9 +33,6 @@ const RESUME_ATTEMPTS: u32 = 3;
 
 /// How long a stream has to end after its last reply. Its connection can be used again only if it does.
 const STREAM_END: Duration = Duration::from_millis(100);
-
-/// The most that is read of the body of a failure.
-const FAILURE_BYTES: usize = 1 << 20;
 
 const INITIALIZED: &[u8] = br#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#;
 
@@ -50,48 +51,15 @@ struct Stream {
     unanswered: HashMap<Id, Message>,
     last_event: Option<HeaderValue>,
     retry: Option<Duration>,
+    asker: Asker,
 }
 
-/// Why a request has no reply.
-enum Failure {
-    /// The server's JSON-RPC error, on which a client may act: it tells the revisions apart by it.
-    Error(Message),
-    Other(String),
-}
-
-impl From<Unread> for Failure {
-    fn from(cause: Unread) -> Self {
-        Self::Other(match cause {
-            Unread::TooLong => format!("the server's message is longer than the limit of {MESSAGE_BYTES} bytes"),
-            Unread::Broken(error) => format!("the server's reply broke off: {error}"),
-        })
-    }
-}
-
-impl Failure {
-    async fn of(response: Response<Body>) -> Self {
-        let status = response.status();
-        if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
-            return Self::Other(format!(
-                "the server answered {status}. Retrying will not help: the user must check the credentials that are \
-                 configured for it, or connect to it directly if it needs a sign-in"
-            ));
-        }
-        let body = response.into_body().whole(FAILURE_BYTES).await.ok().and_then(Message::parse);
-        let is_error = |body: &Message| body.get("error").is_some_and(|error| error.get("code").is_some());
-        body.filter(is_error).map_or_else(|| Self::Other(format!("the server answered {status}")), Self::Error)
-    }
-
-    fn reply(&self, id: &Id) -> String {
-        match self {
-            // An error about the whole HTTP request has no id, or one that the server made up.
-            Self::Error(body) => {
-                let error = body.get("error").map_or("null", |error| error.raw());
-                format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#)
-            }
-            Self::Other(reason) => message::failure(Some(id), INTERNAL_ERROR, reason),
-        }
-    }
+#[derive(Default)]
+enum Asker {
+    #[default]
+    Client,
+    /// The request is our own, and its reply is kept here.
+    Us(Option<Message>),
 }
 
 impl Stream {
@@ -135,8 +103,16 @@ impl Client {
             response = self.send(post()).await?;
         }
         if !response.status().is_success() {
-            return Err(Failure::of(response).await);
+            // A call may come before any list, and only its tool's definition says which headers it needs.
+            let failure = Failure::of(response).await;
+            let call = message.filter(|message| message.is("tools/call") && failure.is_about_headers());
+            self.list_tools(call.ok_or(failure)?).await?;
+            response = accepted(self.send(post()).await?).await?;
         }
+        self.await_replies(response, stream).await
+    }
+
+    async fn await_replies(&self, response: Response<Body>, stream: &mut Stream) -> Result<(), Failure> {
         if stream.unanswered.is_empty() {
             return Ok(());
         }
@@ -205,8 +181,10 @@ impl Client {
         for reply in &packet.messages {
             let Some(request) = reply.reply_id().and_then(|id| stream.unanswered.remove(&id)) else { continue };
             self.session.lock().learn(&request, reply, headers);
-            let is_renewal = request.is("initialize") && request.request_id().is_some_and(|id| id.is_own());
-            is_for_client &= !is_renewal;
+            if let Asker::Us(kept) = &mut stream.asker {
+                *kept = Some(reply.clone());
+                is_for_client = false;
+            }
         }
         if is_for_client {
             _ = self.output.send(json).await;
@@ -221,16 +199,35 @@ impl Client {
             session.handshake.clone().filter(|_| session.id == expired)
         };
         let Some(handshake) = handshake else { return Ok(()) };
-        let json = Bytes::from(handshake.with("id", Id::own()));
-        let Some(handshake) = Message::parse(json.clone()) else { return Ok(()) };
-        let request = self.session.lock().post(Some(&handshake), json);
-        let response = self.send(request).await?;
-        if !response.status().is_success() {
-            return Err(Failure::of(response).await);
-        }
-        self.read(response, &mut Stream::awaiting(&[handshake])).await?;
+        self.ask(handshake.with("id", Id::own())).await?;
         let request = self.session.lock().post(None, Bytes::from_static(INITIALIZED));
         self.send(request).await.map(drop)
+    }
+
+    /// Lets the session learn every tool, in the name of the client that made `call`.
+    async fn list_tools(&self, call: &Message) -> Result<(), Failure> {
+        let meta = Object::of(call.param("_meta")).without("progressToken");
+        let mut params = Object::default().with("_meta", meta);
+        for _ in 0..LIST_PAGES {
+            let page = self.ask(message::request(&Id::own(), "tools/list", &params)).await?;
+            let cursor = page.as_ref().and_then(|page| page.get("result")?.get("nextCursor")?.as_str());
+            let Some(cursor) = cursor else { break };
+            params = params.with("cursor", quoted(&cursor));
+        }
+        Ok(())
+    }
+
+    /// Sends a request of our own, and gives its reply.
+    async fn ask(&self, json: String) -> Result<Option<Message>, Failure> {
+        let json = Bytes::from(json);
+        let message = Message::parse(json.clone());
+        let mut stream = Stream { asker: Asker::Us(None), ..Stream::awaiting(message.as_slice()) };
+        let request = self.session.lock().post(message.as_ref(), json);
+        self.await_replies(accepted(self.send(request).await?).await?, &mut stream).await?;
+        Ok(match stream.asker {
+            Asker::Us(reply) => reply,
+            Asker::Client => None,
+        })
     }
 
     /// Passes on the requests and notifications that the server sends outside any call, if it offers a stream of them.

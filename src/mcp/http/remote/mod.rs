@@ -1,6 +1,7 @@
 //! A streamable HTTP server at the end of two pipes.
 
 mod exchange;
+mod failure;
 mod session;
 
 use std::{collections::HashMap, io, sync::Arc, time::Duration};
