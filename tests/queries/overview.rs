@@ -145,7 +145,7 @@ fn every_syntax_is_described_as_queries_read_it() {
     for (original, expected) in [
         (lines, ["JSON Lines", ".[] has 3000 records: id 0..2999"]),
         (format!("n;zip\r\n{table}"), ["CSV", r#".[] has 9000 records: n 0..8999, zip e.g. "08999""#]),
-        (rows.to_string(), ["JSON", ".rows[] has 9000 records: n 0..8999, twice 0..17998"]),
+        (rows.to_string(), [r#"columns = ["n","twice"]"#, ".rows[] has 9000 records: n 0..8999, twice 0..17998"]),
         (json!({"result": listing()}).to_string(), [".result: total = 3000", ".result.items[] has 3000 records"]),
         (format!("Found these: {}\n(limit reached)", listing()), ["\"Found these: (limit reached)\"", "3000 records"]),
         (json!([{"page": 1}, list(3000, ticket)]).to_string(), ["[0] {page = 1}", ".[1][] has 3000 records"]),

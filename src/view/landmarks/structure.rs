@@ -6,6 +6,7 @@ use super::{Found, Group, lines_with_offsets};
 use crate::{lazy_regex::regex, view::notice::printable};
 
 const HEADING_CHARS: usize = 70;
+const SNAPSHOT_CHARS: usize = 100;
 /// A region of a page is as important as a heading of this level, and a field to type in of that one.
 const REGION_LEVEL: usize = 2;
 const FIELD_LEVEL: usize = 4;
@@ -62,7 +63,13 @@ pub(super) fn of_snapshot(text: &str) -> Option<Group> {
     };
     Group::new("Headings and regions", text, lines_with_offsets(text).filter_map(landmark).collect(), |found| {
         let line = text[found.span.clone()].trim_start_matches([' ', '-']).trim_end_matches(':');
-        printable(&line.replace(" [cursor=pointer]", ""), HEADING_CHARS * 3 / 2)
+        let words = printable(&line.replace(" [cursor=pointer]", ""), SNAPSHOT_CHARS);
+        // A heading that is a link has its words on the next line.
+        let next_line = text[found.span.end..].lines().nth(1).filter(|_| words.starts_with("heading ["));
+        match next_line.and_then(|line| line.split('"').nth(1).or(line.split(": ").nth(1))) {
+            Some(name) => format!("{words}: {}", printable(name, HEADING_CHARS)),
+            None => words,
+        }
     })
 }
 

@@ -167,7 +167,7 @@ pub(super) fn clue<'a>(source: &'a Source, clue: &Clue<'a>) -> String {
             let (tested, path) = column(source, *value);
             let text = serde_json::from_str::<String>(wanted).ok();
             let existing = values(&tested, text.as_deref()).unwrap_or_default();
-            format!(" No test against {} held. In all, {path} {existing}.", printable(wanted, KEY_CHARS))
+            format!(" No test against {} held: {path} {existing}.", printable(wanted, KEY_CHARS))
         }
         Clue::WrongType { value } => format!(" {} {}.", column(source, *value).1, description(*value, None)),
     }

@@ -13,6 +13,7 @@ const WIDEST_TUPLE: usize = 24;
 /// It takes this many arrays to tell that their equal length is no accident.
 const FEWEST_TUPLES: usize = 8;
 const WIDEST_WRAPPER: usize = 4;
+const FEW_BYTES: usize = 160;
 /// This many children are looked at to tell whether records nest in each other.
 const SAMPLED_CHILDREN: usize = 100;
 /// At most this many keys of a map are ever shown.
@@ -65,6 +66,8 @@ pub(super) enum InObjects<'a> {
 /// What the arrays among a field's values hold.
 pub(super) enum InArrays {
     Nothing,
+    /// So few scalars, outside all records, that they are given as one value.
+    Few,
     Elements(FieldId),
     Positions(Range<FieldId>),
     /// More records of the tree that the field belongs to.
@@ -167,6 +170,8 @@ impl<'a> Fields<'a> {
         };
         let tree = parent.and_then(|parent| parent.tree.as_ref());
         let wrapper = arrays().next().filter(|array| field.is_single && is_wrapper(*array));
+        let is_few = |array: Node| array.span().len() <= FEW_BYTES && !array.values().any(Node::is_container);
+        let are_few = field.is_single && arrays().all(|array| !array.is_blank() && is_few(array));
         let count = field.summary.arrays;
         let first = self.len();
 
@@ -178,6 +183,8 @@ impl<'a> Fields<'a> {
                 self.add(Some(id), Label::Key(name.into()), Values::These(cells), count);
             }
             self.all[id].take_for_objects(first..first + header.names.len());
+        } else if are_few {
+            self.all[id].in_arrays = InArrays::Few;
         } else if let Some(array) = wrapper {
             for (position, value) in array.values().enumerate() {
                 self.add(Some(id), Label::Position(position), Values::These([value].into_iter().collect()), 1);

@@ -19,7 +19,11 @@ mod write;
 use std::{cmp::Reverse, fmt::Write as _};
 
 pub(in crate::view) use self::field::spelled_key;
-use self::{choice::Choice, field::Label, write::Writer};
+use self::{
+    choice::Choice,
+    field::{FieldId, Label},
+    write::Writer,
+};
 use super::{Room, text::TextMap};
 use crate::view::{
     Part, counted,
@@ -36,6 +40,7 @@ const ALLOWANCE_FOR_FIRST_RECORDS: f64 = 250.0;
 const DOCUMENTS: usize = 4;
 const TEXTS: usize = 3;
 const TEXT_CHARS: usize = 240;
+const SHORT_RECORD: usize = 8_000;
 
 /// The overview, and a jq program that gives one record. `None` if not even the barest overview fits.
 pub(super) fn overview(parts: &[Part], sources: Sources, room: &Room<'_>) -> Option<(String, String)> {
@@ -75,13 +80,23 @@ pub(super) fn overview(parts: &[Part], sources: Sources, room: &Room<'_>) -> Opt
         out
     })?;
 
-    let example = match choice.main_collection(root).and_then(|main| Some((main, choice.fields[main].items()?))) {
-        Some((main, items)) if choice.fields[items].label == Label::Elements => choice.fields.path(None, main) + "[0]",
-        Some((main, _)) => choice.fields.path(None, main) + " | keys",
-        None if documents[largest].root().is_container() => "keys".to_owned(),
-        None => "length".to_owned(),
+    Some((overview, example(&choice, root, &documents[largest])))
+}
+
+/// A jq program that shows the way to the records, and whose answer is short.
+fn example(choice: &Choice<'_>, root: FieldId, source: &Source) -> String {
+    let fields = &choice.fields;
+    let Some((main, items)) = choice.main_collection(root).and_then(|main| Some((main, fields[main].items()?))) else {
+        return if source.root().is_container() { "keys" } else { "length" }.to_owned();
     };
-    Some((overview, example))
+    let path = fields.path(None, main);
+    let first_column = source.header.as_ref().and_then(|header| header.names.first());
+    match (fields[items].values.iter().next(), first_column) {
+        _ if fields[items].label == Label::MapValues => format!("{path} | keys[:9]"),
+        (_, Some(column)) => format!("{path}[0].{}", spelled_key(column)),
+        (Some(first), _) if first.is_container() && first.span().len() > SHORT_RECORD => format!("{path}[0] | keys"),
+        _ => format!("{path}[0]"),
+    }
 }
 
 /// What the result is, and the words that stand beside its records.

@@ -42,6 +42,10 @@ pub(super) fn wordings(field: &Field<'_>) -> Wordings {
         _ if is_everywhere(summary.nulls) => the_only("null"),
         _ if is_empty_array && is_everywhere(summary.arrays) => the_only("[]"),
         _ if summary.nulls == summary.total => Wordings { brief: Some("null".to_owned()), list: None },
+        (Some(array), _) if matches!(field.in_arrays, InArrays::Few) => {
+            let items: Vec<_> = array.values().map(|item| spelled(item, WHOLE_BYTES)).collect();
+            the_only(&format!("[{}]", items.join(",")))
+        }
         _ if summary.scalars() == 0 => Wordings::default(),
         (Some(value), _) if field.is_single && value.span().len() > WHOLE_BYTES => {
             Wordings { brief: Some(long_value(value)), list: None }

@@ -252,6 +252,8 @@ impl<'w, 'a> Writer<'w, 'a> {
         match &field.in_arrays {
             InArrays::Nothing if field.summary.arrays == 0 || wording.is_some() && field.summary.scalars() == 0 => {}
             InArrays::Nothing => self.out.extend([separator, "[]"]),
+            InArrays::Few if wording.is_some() => {}
+            InArrays::Few => self.out.push_str("[]"),
             InArrays::Subtrees => self.out.extend([separator, "[more of these records]"]),
             InArrays::Elements(elements) => {
                 self.out.extend([separator, "[]"]);
