@@ -59,7 +59,9 @@ MARGIN = 1.05
 
 @cache
 def tiktoken_rs() -> Path:
-    metadata = json.loads(subprocess.check_output(["cargo", "metadata", "--format-version=1"]))
+    manifest = Path(__file__).parent.parent / "crates/toolshape-tokens/Cargo.toml"
+    command = ["cargo", "metadata", "--format-version=1", "--manifest-path", str(manifest)]
+    metadata = json.loads(subprocess.check_output(command))
     versions = [package for package in metadata["packages"] if package["name"] == "tiktoken-rs"]
     newest = max(versions, key=lambda package: [int(part) for part in package["version"].split(".")])
     return Path(newest["manifest_path"]).parent

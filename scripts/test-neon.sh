@@ -4,4 +4,4 @@
 set -euo pipefail
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
-exec cargo test --target aarch64-unknown-linux-gnu -p toolshape-tokens --lib "$@"
+exec cargo test --target aarch64-unknown-linux-gnu --manifest-path "$(dirname "$0")/../crates/toolshape-tokens/Cargo.toml" --lib "$@"
