@@ -111,7 +111,12 @@ impl<'a> Entry<'a> {
                 let mut parts = words[2..].splitn(2, |word| word.text() == Some("--"));
                 let flags = parts.next().unwrap_or_default().to_vec();
                 let server = parts.next().unwrap_or_default().to_vec();
-                Ok(Launch::Proxied(Proxied { program: words[0], subcommand: words[1], flags, server }))
+                let proxied = Proxied { program: words[0], subcommand: words[1], flags, server };
+                // Without `--`, the server's own flags could be taken for ours.
+                let is_clear = !proxied.server.is_empty() || proxied.values("--upstream").next().is_some();
+                is_clear
+                    .then_some(Launch::Proxied(proxied))
+                    .ok_or("it already runs toolshape, with no `--` before the server")
             }
             Some(_) => Err("it already runs toolshape, through another program"),
             None if is_command_line(program) => Err("its `command` holds arguments too; move them to `args`"),
