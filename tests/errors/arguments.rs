@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 
 use super::*;
 
-async fn lesson(schema: Value, arguments: Value) -> String {
+pub(crate) async fn lesson(schema: Value, arguments: Value) -> String {
     let result = call(&server(Config::default(), schema, ToolResult::error("Bad request")), "search", arguments).await;
     assert!(result.is_error);
     read(&result).strip_prefix("Bad request").expect("the server's message stays").trim().to_owned()
@@ -28,11 +28,11 @@ async fn misnamed() {
     There is no argument `qeury`; did you mean `query`?
     Try: search {"query":"crash"}
     "#);
-    assert_snapshot!(search(json!({"q": "crash", "stat": "Closed"})).await, @r#"
+    assert_snapshot!(search(json!({"q": "crash", "satte": "Closed"})).await, @r#"
     There is no argument `q`; did you mean `query`?
-    There is no argument `stat`; did you mean `state`?
+    There is no argument `satte`; did you mean `state`?
     `state` must be "open" or "closed", not "Closed".
-    Try: search {"query":"crash","state":"closed"}
+    Try: search {"query":<a string>,"state":"closed"}
     "#);
 }
 
@@ -52,11 +52,15 @@ async fn mistyped() {
 }
 
 #[tokio::test]
-async fn null_and_empty_are_left_out() {
+async fn null_and_empty_are_left_out_only_if_the_tool_only_reads() {
+    let tool = json!({"name": "search", "inputSchema": search_schema(), "annotations": {"readOnlyHint": true}});
+    let reader = server_of(Config::default(), tool, ToolResult::error("Bad request"));
+    let result = call(&reader, "search", json!({"limit": null, "query": "x", "state": ""})).await;
+    assert!(read(&result).ends_with(r#"Try: search {"query":"x"}"#));
     assert_snapshot!(search(json!({"limit": null, "query": "x", "state": ""})).await, @r#"
     `state` must be "open" or "closed", not "".
     `limit` must be an integer, not null.
-    Try: search {"query":"x"}
+    Try: search {"limit":<an integer, or leave it out>,"query":"x","state":<"open" or "closed", or leave it out>}
     "#);
 }
 
@@ -64,7 +68,7 @@ async fn null_and_empty_are_left_out() {
 async fn not_a_choice() {
     assert_snapshot!(search(json!({"query": "x", "state": "opened"})).await, @r#"
     `state` must be "open" or "closed", not "opened".
-    Try: search {"query":"x","state":"open"}
+    Try: search {"query":"x","state":<"open" or "closed">}
     "#);
     assert_snapshot!(search(json!({"query": "x", "state": "all"})).await, @r#"
     `state` must be "open" or "closed", not "all".
@@ -76,8 +80,8 @@ async fn not_a_choice() {
 async fn a_long_list_of_choices_starts_with_the_nearest() {
     let zones = (0..400).map(|number| format!("zone{number}")).chain(["Europe/Paris".to_owned()]);
     let schema = json!({"properties": {"tz": {"enum": Vec::from_iter(zones)}}});
-    assert_snapshot!(lesson(schema, json!({"tz": "europe/pari"})).await, @r#"
-    `tz` must be "Europe/Paris", "zone0", "zone1", "zone2", "zone3", "zone4", "zone5", "zone6", "zone7", "zone8", "zone9", "zone10" or 389 others, not "europe/pari".
+    assert_snapshot!(lesson(schema, json!({"tz": "europe/paris"})).await, @r#"
+    `tz` must be "Europe/Paris", "zone0", "zone1", "zone2", "zone3", "zone4", "zone5", "zone6", "zone7", "zone8", "zone9", "zone10" or 389 others, not "europe/paris".
     Try: search {"tz":"Europe/Paris"}
     "#);
 }
@@ -90,7 +94,7 @@ async fn formats_and_ranges() {
     "#);
     assert_snapshot!(search(json!({"limit": 500, "query": "x"})).await, @r#"
     `limit` must be at most 100, not 500.
-    Try: search {"limit":100,"query":"x"}
+    Try: search {"limit":<an integer, at most 100>,"query":"x"}
     "#);
     assert_snapshot!(search(json!({"labels": ["a", "b", "c", "d"], "query": "x"})).await, @r#"
     `labels` must have at most 3 items, not 4.
@@ -101,14 +105,8 @@ async fn formats_and_ranges() {
 #[tokio::test]
 async fn unknown_to_a_closed_schema() {
     let schema = json!({"properties": {"page": {}, "query": {}}, "additionalProperties": false});
-    assert_snapshot!(lesson(schema, json!({"query": "x", "verbose": true})).await, @r#"
-    There is no argument `verbose`, only `page` or `query`.
-    Try: search {"query":"x"}
-    "#);
-    assert_snapshot!(lesson(json!({"additionalProperties": false}), json!({"verbose": true})).await, @r"
-    There is no argument `verbose`.
-    Try: search {}
-    ");
+    assert_snapshot!(lesson(schema, json!({"query": "x", "verbose": true})).await, @"There is no argument `verbose`, only `page` or `query`.");
+    assert_snapshot!(lesson(json!({"additionalProperties": false}), json!({"verbose": true})).await, @"There is no argument `verbose`.");
 }
 
 #[tokio::test]
@@ -123,7 +121,7 @@ async fn nested_behind_references() {
     assert_snapshot!(lesson(schema, json!({"sort": [{"field": "a"}, {"feild": "b", "order": "descending"}]})).await, @r#"
     There is no argument `sort[1].feild`; did you mean `sort[1].field`?
     `sort[1].order` must be "asc" or "desc", not "descending".
-    Try: search {"sort":[{"field":"a"},{"field":"b","order":"desc"}]}
+    Try: search {"sort":[{"field":"a"},{"field":"b","order":<"asc" or "desc">}]}
     "#);
 }
 
@@ -135,8 +133,8 @@ async fn a_union_is_judged_by_the_branch_that_was_meant() {
     `side` is required: a number.
     Try: search {"kind":"square","side":<a number>}
     "#);
-    assert_snapshot!(lesson(shapes, json!({"kind": "cirlce", "radius": 2})).await, @r#"
-    `kind` must be "circle" or "square", not "cirlce".
+    assert_snapshot!(lesson(shapes, json!({"kind": "Circle", "radius": 2})).await, @r#"
+    `kind` must be "circle" or "square", not "Circle".
     Try: search {"kind":"circle","radius":2}
     "#);
     assert_snapshot!(lesson(json!({"anyOf": [{"required": ["id"]}, {"required": ["url"]}]}), json!({})).await, @r#"
@@ -149,7 +147,7 @@ async fn a_union_is_judged_by_the_branch_that_was_meant() {
 async fn long_values_are_not_repeated_or_clipped_into_the_call() {
     assert_snapshot!(search(json!({"limit": 0, "query": "long ".repeat(9_000)})).await, @r#"
     `limit` must be at least 1, not 0.
-    Try: search {"limit":1,"query":<as before>}
+    Try: search {"limit":<an integer, at least 1>,"query":<as before>}
     "#);
     assert_snapshot!(search(json!({"qeury": "long ".repeat(9_000)})).await, @r#"
     There is no argument `qeury`; did you mean `query`?

@@ -1,6 +1,9 @@
 //! What the model reads when a call fails.
 
+#[cfg(feature = "schema-checks")]
 mod arguments;
+#[cfg(feature = "schema-checks")]
+mod corrections;
 mod digests;
 mod layer;
 
@@ -26,8 +29,12 @@ fn search_schema() -> Value {
 
 /// A server with the tools `search`, of this schema, and `wipe_all`. Every call gets `answer`.
 fn server(config: Config, schema: Value, answer: ToolResult) -> impl ToolService<Error = Infallible> {
+    server_of(config, json!({"name": "search", "inputSchema": schema}), answer)
+}
+
+fn server_of(config: Config, search: Value, answer: ToolResult) -> impl ToolService<Error = Infallible> {
     let shape = ShapeLayer::new(config);
-    let tools = [json!({"name": "search", "inputSchema": schema}), json!({"name": "wipe_all"})];
+    let tools = [search, json!({"name": "wipe_all"})];
     shape.advertise(tools.map(|tool| Tool::try_from(tool).unwrap()));
     ServiceBuilder::new().layer(shape).service_fn(move |_| std::future::ready(Ok(answer.clone())))
 }

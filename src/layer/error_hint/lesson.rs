@@ -1,6 +1,8 @@
 //! What an error gains, and where in it that goes.
 
-use super::{repair::Repair, words};
+#[cfg(feature = "schema-checks")]
+use super::repair::check;
+use super::words;
 use crate::{Block, Config, ToolCall, ToolResult, nearest::nearest, view::TokenBudget};
 
 /// At most this many faults are spelled out. The corrected call mends the others too.
@@ -9,11 +11,25 @@ const FAULTS_SHOWN: usize = 5;
 /// The share of a page's data that a lesson may take from the server's own message.
 const SHARE_OF_PAGE: f64 = 0.75;
 
+/// What the tool's schema has against a call's arguments.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// A sentence for each fault.
+    pub(super) faults: Vec<String>,
+    /// The line that offers the corrected call.
+    pub(super) retry: Option<String>,
+}
+
+#[cfg(not(feature = "schema-checks"))]
+fn check(_: &crate::Tool, _: Option<&str>, _: &serde_json::Value) -> Findings {
+    Findings::default()
+}
+
 pub(super) fn add(call: &ToolCall, config: &Config, result: ToolResult) -> ToolResult {
     let budget = TokenBudget::new(Some(config), call.name());
-    let (repair, advice) = (call.tool().map(|tool| Repair::of(&tool, call.arguments())), advice(call, config, &result));
-    let retry = repair.as_ref().and_then(|repair| repair.retry(&config.shown_name(call.name())?));
-    let faults = repair.map(|repair| repair.sentences).unwrap_or_default();
+    let findings = call.tool().map(|tool| check(&tool, config.shown_name(call.name()).as_deref(), call.arguments()));
+    let Findings { faults, retry } = findings.unwrap_or_default();
+    let advice = advice(call, config, &result);
     let write = |shown: usize, retry: Option<&String>| {
         let others = (faults.len() > shown).then(|| "There are more faults.".to_owned());
         let lines = faults.iter().take(shown).chain(&others).chain(&advice).chain(retry);

@@ -1,9 +1,9 @@
 //! Errors that teach.
 
-mod fault;
 mod lesson;
+#[cfg(feature = "schema-checks")]
 mod repair;
-mod schema;
+mod secrets;
 mod teaching;
 mod words;
 
@@ -22,7 +22,7 @@ use crate::{Config, ToolCall, ToolResult, limits, offload::offload};
 /// what in the arguments breaks the tool's schema, a corrected call, the tool that a misspelt name probably meant, and
 /// the [hints](crate::ToolConfig::error_hint) that match. The server's own message stays.
 ///
-/// The definitions come from the call's [`Catalog`](crate::Catalog).
+/// The definitions come from the call's [`Catalog`](crate::Catalog). Checking arguments needs the feature `schema-checks`.
 ///
 /// ```
 /// use std::convert::Infallible;
@@ -36,11 +36,12 @@ use crate::{Config, ToolCall, ToolResult, limits, offload::offload};
 /// let issues = async |_: ToolCall| Ok::<_, Infallible>(ToolResult::error("422 Unprocessable Entity"));
 /// let service = ServiceBuilder::new().layer(ErrorHintLayer::default()).service_fn(issues);
 ///
-/// let error = service.oneshot(ToolCall::new("issues", json!({"state": "opened"})).with_catalog(tools)).await?;
+/// let error = service.oneshot(ToolCall::new("issues", json!({"state": "Open"})).with_catalog(tools)).await?;
+/// # #[cfg(feature = "schema-checks")]
 /// assert_eq!(
 ///     error.texts().collect::<Vec<_>>().join("\n"),
 ///     r#"422 Unprocessable Entity
-/// `state` must be "open" or "closed", not "opened".
+/// `state` must be "open" or "closed", not "Open".
 /// Try: issues {"state":"open"}"#
 /// );
 /// # Ok(()) }
@@ -103,7 +104,9 @@ impl<S: ToolService> Service<ToolCall> for Teach<S> {
     }
 
     fn call(&mut self, call: ToolCall) -> Self::Future {
-        let (request, config, answer) = (call.clone(), self.config.clone(), self.inner.call(call));
+        let request = call.clone();
+        let config = self.config.clone();
+        let answer = self.inner.call(call);
         Box::pin(async move {
             let result = answer.await?;
             if !result.is_error

@@ -38,17 +38,19 @@ impl Teaching {
         Self { lines: vec![cause.into()] }
     }
 
-    /// Says what `argument` must be, such as `"a date in the past"`. What was `sent` is quoted and clipped.
+    /// Says what `argument` must be, such as `"a date in the past"`. What was `sent` is quoted and clipped, or left out if it may be secret.
     pub fn expected(self, argument: &str, sent: impl Into<Value>, expected: &str) -> Self {
-        self.hint(words::must_be(&words::name(argument), expected, &sent.into()))
+        self.hint(words::must(&words::name(argument), &format!("be {expected}"), Some(&sent.into())))
     }
 
     /// Lists the valid values of `argument`, or a dozen of them, and names the one nearest to what was `sent`.
     pub fn one_of(self, argument: &str, sent: impl Into<Value>, choices: impl IntoIterator<Item: Into<Value>>) -> Self {
-        let (sent, choices) = (sent.into(), Vec::from_iter(choices.into_iter().map(Into::into)));
+        let sent = sent.into();
+        let choices: Vec<_> = choices.into_iter().map(Into::into).collect();
         let meant = words::meant(&sent, &choices);
         let guess = meant.map_or(String::new(), |meant| format!(" Did you mean {}?", words::value(meant)));
-        self.hint(words::must_be(&words::name(argument), &words::choices(&choices, meant), &sent) + &guess)
+        let rule = format!("be {}", words::choices(&choices, meant));
+        self.hint(words::must(&words::name(argument), &rule, Some(&sent)) + &guess)
     }
 
     /// Adds a line of advice.

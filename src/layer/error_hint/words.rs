@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::secrets::{holds_secret, names_secret};
 use crate::{
     json::quoted,
     nearest::nearest,
@@ -31,13 +32,9 @@ pub(super) fn value(value: &Value) -> String {
         Value::String(text) => quote(text, VALUE_CHARACTERS),
         _ => match value.to_string() {
             json if json.len() <= VALUE_CHARACTERS && json.is_ascii() => json,
-            _ => kind(if value.is_array() {
-                "array"
-            } else if value.is_object() {
-                "object"
-            } else {
-                "number"
-            }),
+            _ if value.is_array() => kind("array"),
+            _ if value.is_object() => kind("object"),
+            _ => kind("number"),
         },
     }
 }
@@ -65,8 +62,12 @@ pub(super) fn either(items: impl IntoIterator<Item = String, IntoIter: ExactSize
     }
 }
 
-pub(super) fn must_be(argument: &str, expected: &str, sent: &Value) -> String {
-    format!("`{argument}` must be {expected}, not {}.", value(sent))
+/// Says what `argument` must do or be. What was `sent` is repeated unless it may be secret.
+pub(super) fn must(argument: &str, rule: &str, sent: Option<&Value>) -> String {
+    match sent.filter(|sent| !names_secret(argument) && !holds_secret(sent)) {
+        Some(sent) => format!("`{argument}` must {rule}, not {}.", value(sent)),
+        None => format!("`{argument}` must {rule}."),
+    }
 }
 
 /// The choice that `sent` probably meant: the same in another type, or a string spelled much like it.
@@ -86,19 +87,4 @@ pub(super) fn choices(choices: &[Value], first: Option<&Value>) -> String {
         choices.sort_by_key(|choice| Some(*choice) != first);
     }
     either(choices.into_iter().map(value))
-}
-
-/// A value in one of JSON Schema's formats.
-pub(super) fn format(name: &str) -> String {
-    let example = match name {
-        "date-time" => "2026-01-31T09:30:00Z",
-        "date" => "2026-01-31",
-        "time" => "09:30:00Z",
-        "duration" => "P1DT12H",
-        "email" => "ada@example.com",
-        "uri" | "iri" => "https://example.com/path",
-        "uuid" => "123e4567-e89b-42d3-a456-426614174000",
-        _ => return format!("in {name} format"),
-    };
-    format!(r#"in {name} format, like "{example}""#)
 }

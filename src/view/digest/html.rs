@@ -30,7 +30,8 @@ pub(super) fn digest(text: &str) -> Option<String> {
     );
     let (page, tail) = page.split_at(regex!(r"(?i)</html\s*>").find(page).map_or(page.len(), |end| end.end()));
     regex!(r"(?i)<(head|title|body)[\s>]").find(page)?;
-    let (page, tail) = (unseen().replace_all(page, " "), unseen().replace_all(tail, " "));
+    let page = unseen().replace_all(page, " ");
+    let tail = unseen().replace_all(tail, " ");
     let title = regex!(r"(?i)<title[^<>]*>([^<]*)").captures(&page).map(|title| decoded(&title[1])).unwrap_or_default();
     let body = plain(&page[regex!(r"(?i)<h1[\s>]").find(&page).map_or(0, |heading| heading.start())..]);
     let body = trace::digest(&body).unwrap_or(body);

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use crate::json::{Document, Kind, Node, quoted};
 
-/// A digest must save this many bytes, and a quarter of the text, to be worth a notice and a second look.
+/// A digest must save this many bytes, and one part in this many, to be worth a notice and a second look.
 const LEAST_SAVING: usize = 300;
+const LEAST_SAVED_PART: usize = 4;
 
 /// A gateway may put the JSON error of a server inside a string of its own.
 const JSON_IN_JSON: usize = 2;
@@ -19,14 +20,16 @@ pub(super) fn digest(error: &str) -> Option<String> {
 }
 
 fn reduce(text: &str, depth: usize) -> Option<String> {
-    let longest = text.len().checked_sub(LEAST_SAVING.max(text.len() / 4))?;
+    let longest = text.len().checked_sub(LEAST_SAVING.max(text.len() / LEAST_SAVED_PART))?;
+    let as_text = || html::digest(text).or_else(|| trace::digest(text));
     let short = match json_body(text).filter(|_| depth > 0) {
-        Some((start, body)) if let Some(short) = inside_json(text, start, body.root(), depth - 1) => {
-            trace::digest(&short).or(Some(short))
-        }
-        // Cutting lines or tags out of JSON would break it.
-        Some((_, body)) if body.text().len() == text.trim().len() => None,
-        _ => html::digest(text).or_else(|| trace::digest(text)),
+        Some((start, body)) => match inside_json(text, start, body.root(), depth - 1) {
+            Some(short) => trace::digest(&short).or(Some(short)),
+            // Cutting lines or tags out of JSON would break it.
+            None if body.text().len() == text.trim().len() => None,
+            None => as_text(),
+        },
+        None => as_text(),
     };
     short.filter(|short| short.len() <= longest)
 }
@@ -47,7 +50,8 @@ fn inside_json(text: &str, start: usize, body: Node<'_>, depth: usize) -> Option
     let mut edits = Vec::new();
     find_edits(body, depth, &mut edits);
     edits.first()?;
-    let (mut short, mut copied) = (String::new(), 0);
+    let mut short = String::new();
+    let mut copied = 0;
     for (span, json) in edits {
         short.extend([&text[copied..start + span.start], &json]);
         copied = start + span.end;

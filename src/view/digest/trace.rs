@@ -65,7 +65,8 @@ pub(super) fn digest(text: &str) -> Option<String> {
     let lines: Vec<_> = text.lines().collect();
     let stretches = stretches(&lines);
     let traces = stretches.iter().filter(|stretch| matches!(stretch, Stretch::Frames(_))).count();
-    let (mut short, mut trace) = (Vec::new(), 0);
+    let mut short = Vec::new();
+    let mut trace = 0;
     for stretch in stretches {
         match stretch {
             Stretch::Line(line) => short.push(line.to_owned()),
@@ -81,7 +82,9 @@ pub(super) fn digest(text: &str) -> Option<String> {
 }
 
 fn stretches<'a>(mut lines: &'a [&'a str]) -> Vec<Stretch<'a>> {
-    let (mut stretches, mut in_backtrace, mut goroutines) = (Vec::new(), false, 0);
+    let mut stretches = Vec::new();
+    let mut in_backtrace = false;
+    let mut goroutines = 0;
     while let [line, rest @ ..] = lines {
         let frame = frame(lines, in_backtrace);
         lines = frame.as_ref().map_or(rest, |frame| &lines[frame.lines.len()..]);
@@ -97,7 +100,10 @@ fn stretches<'a>(mut lines: &'a [&'a str]) -> Vec<Stretch<'a>> {
             (Some(frame), Some(Stretch::Frames(frames))) => frames.push(frame),
             (Some(frame), _) => stretches.push(Stretch::Frames(vec![frame])),
             (None, _) => {
-                goroutines *= usize::from(is_goroutine || !line.starts_with("panic"));
+                // Another panic starts a dump of its own.
+                if line.starts_with("panic") {
+                    goroutines = 0;
+                }
                 stretches.push(Stretch::Line(line));
             }
         }

@@ -1,13 +1,16 @@
-//! Places in a call's arguments, and what the tool's schema says about each.
+//! Paths in a call's arguments, and what the tool's schema says about each.
 
 use std::fmt;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::words;
+use crate::layer::error_hint::words;
 
-/// A place looks at no more of the schema's alternatives than this, which also ends a cycle of `$ref`s.
+/// A path looks at no more of the schema's alternatives than this, which also ends a cycle of `$ref`s.
 const ALTERNATIVES: usize = 256;
+
+/// A value that nests deeper is too long to be repeated anyway. This also ends a cycle of `$ref`s.
+const DEEPEST_SECRET: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Step {
@@ -17,14 +20,14 @@ pub(super) enum Step {
 
 /// The way from the arguments to one value in them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Place(pub(super) Vec<Step>);
+pub(super) struct ArgumentPath(pub(super) Vec<Step>);
 
-impl Place {
-    /// The place of a JSON pointer. Only the `arguments` can tell an index from a key of digits.
+impl ArgumentPath {
+    /// The path of a JSON pointer. Only the `arguments` can tell an index from a key of digits.
     pub(super) fn of(pointer: &str, arguments: &Value) -> Self {
-        pointer.split('/').skip(1).fold(Self::default(), |place, token| match token.parse() {
-            Ok(index) if place.get(arguments).is_some_and(Value::is_array) => place.then(Step::Index(index)),
-            _ => place.key(&token.replace("~1", "/").replace("~0", "~")),
+        pointer.split('/').skip(1).fold(Self::default(), |path, token| match token.parse() {
+            Ok(index) if path.get(arguments).is_some_and(Value::is_array) => path.then(Step::Index(index)),
+            _ => path.key(&token.replace("~1", "/").replace("~0", "~")),
         })
     }
 
@@ -36,7 +39,11 @@ impl Place {
         self.then(Step::Key(key.to_owned()))
     }
 
-    /// The object that holds this place, and its key there.
+    pub(super) fn is_inside(&self, outer: &Self) -> bool {
+        self.0.len() > outer.0.len() && self.0.starts_with(&outer.0)
+    }
+
+    /// The object that holds this path, and its key there.
     pub(super) fn as_member(&self) -> Option<(Self, &str)> {
         let (Step::Key(key), parent) = self.0.split_last()? else { return None };
         Some((Self(parent.to_vec()), key))
@@ -57,7 +64,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for ArgumentPath {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0.is_empty() {
             return formatter.write_str("arguments");
@@ -69,15 +76,15 @@ impl fmt::Display for Place {
     }
 }
 
-/// Every subschema that may apply at one place. The validator says what is wrong; this only finds the words.
+/// Every subschema that may apply at one path. The validator says what is wrong; this only finds the words.
 pub(super) struct Schemas<'a> {
     root: &'a Value,
     all: Vec<&'a Value>,
 }
 
 impl<'a> Schemas<'a> {
-    pub(super) fn at(root: &'a Value, place: &Place) -> Self {
-        place.0.iter().fold(Self::expanded(root, vec![root]), |schemas, step| schemas.inside(step))
+    pub(super) fn at(root: &'a Value, path: &ArgumentPath) -> Self {
+        path.0.iter().fold(Self::expanded(root, vec![root]), |schemas, step| schemas.inside(step))
     }
 
     fn expanded(root: &'a Value, mut all: Vec<&'a Value>) -> Self {
@@ -127,6 +134,26 @@ impl<'a> Schemas<'a> {
     /// Whether the schema asks for members beyond those that it names, as a map does.
     pub(super) fn invites_other_names(&self) -> bool {
         self.values("patternProperties").chain(self.values("additionalProperties")).any(|others| *others != false)
+    }
+
+    /// Whether the schema says that the value must never be shown.
+    pub(super) fn marks_secret(&self) -> bool {
+        self.all.iter().any(|schema| schema["format"] == "password" || schema["writeOnly"] == true)
+    }
+
+    /// Whether it says so of a member or an item, at any depth.
+    pub(super) fn has_secret_member(&self) -> bool {
+        let mut level = self.all.clone();
+        for _ in 0..DEEPEST_SECRET {
+            let members = level.iter().filter_map(|schema| schema["properties"].as_object()).flat_map(Map::values);
+            let others = level.iter().flat_map(|schema| ["items", "additionalProperties"].map(|key| schema.get(key)));
+            let inner = Self::expanded(self.root, members.chain(others.flatten()).take(ALTERNATIVES).collect());
+            if inner.marks_secret() {
+                return true;
+            }
+            level = inner.all;
+        }
+        false
     }
 
     pub(super) fn description(&self) -> Option<&'a str> {
