@@ -47,7 +47,9 @@ mod text;
 mod view;
 
 pub use call::{Block, Caller, Catalog, Dialect, Page, Tool, ToolCall, ToolError, ToolResult};
-pub use config::{Client, Config, ConfigError, Format, Names, Phrase, Rendering, Resolver, StoreConfig, ToolConfig};
+pub use config::{
+    Client, Config, ConfigError, Format, Names, Phrase, Redaction, Rendering, Resolver, StoreConfig, ToolConfig,
+};
 pub use json::{JsonPath, PathError};
 pub use layer::ShapeLayer;
 pub use text::Text;

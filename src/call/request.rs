@@ -39,7 +39,7 @@ pub struct ToolCall {
     max_tokens: Option<usize>,
     /// The server's name, if the client needs it to tell this server's `read_result` from another's.
     reader_suffix: Option<Arc<str>>,
-    /// An outer layer will render the result, so inner ones only add to its plan.
+    /// Whether the layers shape the result.
     pub(crate) planned: bool,
     /// The transport passes structured content through `serde_json::Value`, which changes its spelling and size.
     pub(crate) is_respelled: bool,
@@ -200,12 +200,6 @@ impl ToolCall {
 
     /// A call of another tool with this call's caller and context, whose result no layer renders.
     pub(crate) fn lookup(&self, name: &str, arguments: Value) -> Self {
-        Self {
-            name: name.into(),
-            arguments: Arc::new(arguments),
-            purpose: Purpose::Lookup,
-            planned: true,
-            ..self.clone()
-        }
+        Self { name: name.into(), arguments: Arc::new(arguments), purpose: Purpose::Lookup, ..self.clone() }
     }
 }

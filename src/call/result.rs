@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Format, Text, config::Plan, json::Document};
+use crate::{Format, Text, json::Document};
 
 /// What a tool answered. Two results are equal if a client could not tell them apart.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +18,6 @@ pub struct ToolResult {
     concise: Option<Text>,
     page: Option<Page>,
     original: Option<Arc<ToolResult>>,
-    pub(crate) plan: Plan,
 }
 
 /// One piece of a result's content.
@@ -78,6 +77,11 @@ impl Block {
             Self::Text { text, .. } | Self::Resource { text, .. } => Some(text),
             Self::Other { .. } => None,
         }
+    }
+
+    /// Whether the block is one of those that pages are cut from.
+    pub(crate) fn is_paged(&self) -> bool {
+        self.as_text().is_some() && !self.is_for_user_only()
     }
 
     /// Whether the block's `audience` leaves out the model. The layers neither count, page nor store such a block.
@@ -184,9 +188,14 @@ impl ToolResult {
         self.page.as_ref().and(self.texts().last())
     }
 
-    /// What the handler answered, if a layer changed it. Without one, the handler's answer can be sent on as it came.
+    /// The result as it was before it was shaped, if that changed it. What was redacted is gone from this too.
     pub fn original(&self) -> Option<&ToolResult> {
         self.original.as_deref()
+    }
+
+    /// The length of all that a layer may have to read.
+    pub(crate) fn text_bytes(&self) -> usize {
+        self.texts().chain(self.structured.as_deref()).map(str::len).sum()
     }
 
     pub(crate) fn with_page(self, page: Option<Page>) -> Self {
@@ -195,7 +204,7 @@ impl ToolResult {
 
     /// Puts `changed` in this result's place, and remembers what the handler answered.
     pub(crate) fn replaced_by(mut self, changed: Self) -> Self {
-        let plan = std::mem::take(&mut self.plan);
-        Self { original: Some(self.original.take().unwrap_or_else(|| Arc::new(self))), plan, ..changed }
+        let original = self.original.take().unwrap_or_else(|| Arc::new(self));
+        Self { original: Some(original), ..changed }
     }
 }

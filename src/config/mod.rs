@@ -5,8 +5,10 @@ mod load;
 #[cfg(feature = "config-files")]
 mod name_table;
 mod names;
+mod path_log;
 mod pattern;
 mod plan;
+mod redaction;
 mod store;
 mod tool;
 mod wording;
@@ -17,8 +19,10 @@ pub use client::Client;
 pub use load::ConfigError;
 pub(crate) use names::{NameSource, Records};
 pub use names::{Names, Resolver};
+use path_log::{Audience, PathLog};
 use pattern::ToolPattern;
-pub(crate) use plan::Plan;
+pub(crate) use plan::{Plan, Step};
+pub use redaction::Redaction;
 pub use store::StoreConfig;
 #[cfg(feature = "redis")]
 pub(crate) use store::redis_client;
@@ -26,7 +30,7 @@ pub use tool::{Format, Rendering, ToolConfig};
 pub use wording::Phrase;
 pub(crate) use wording::Wording;
 
-use crate::{Tokenizer, ToolCall, limits};
+use crate::{JsonPath, Tokenizer, Tool, ToolCall, limits};
 
 /// Everything that the layers can be told. Cloning it is cheap.
 ///
@@ -77,6 +81,7 @@ struct Settings {
     read_tool: Option<String>,
     prefix: String,
     wording: Wording,
+    path_log: Arc<PathLog>,
 }
 
 impl Config {
@@ -168,6 +173,39 @@ impl Config {
         self.find(tool, |tool| tool.max_bytes).map_or(preset, usize::from)
     }
 
+    /// What is redacted in a tool's results, or `None` if nothing is.
+    pub fn redaction_of(&self, tool: &str) -> Option<Redaction> {
+        let has_rules = self.entries(tool).any(|entry| !entry.redact.is_empty());
+        has_rules.then(|| Redaction { config: self.clone(), tool: tool.to_owned() })
+    }
+
+    pub(crate) fn has_redaction(&self) -> bool {
+        self.all_entries().any(|entry| !entry.redact.is_empty())
+    }
+
+    /// Whether the layers may touch a tool's definition and results. A widget needs its data whole.
+    pub(crate) fn shapes_tool(&self, name: &str, tool: Option<&Tool>) -> bool {
+        self.find(name, |tool| tool.shape).unwrap_or_else(|| !tool.is_some_and(Tool::feeds_widget))
+    }
+
+    /// Whether the layers may touch the result of `call`. That of a lookup is for them to read.
+    pub(crate) fn shapes(&self, call: &ToolCall) -> bool {
+        !call.is_lookup() && self.shapes_tool(call.name(), call.tool().as_ref())
+    }
+
+    /// Whether the configuration or the call gives a tool a budget, and does not leave it at a default.
+    pub(crate) fn sets_budget(&self, tool: &str) -> bool {
+        let has_limit = |entry: &ToolConfig| entry.max_tokens.is_some() || entry.max_bytes.is_some();
+        self.call.max_tokens.is_some() || self.entries(tool).any(has_limit)
+    }
+
+    /// Takes note of whether a configured path `matches` in a result of `tool`.
+    pub(crate) fn note_path(&self, tool: &str, path: &JsonPath, matches: impl FnOnce() -> bool) {
+        let is_own =
+            self.settings.exact.get(tool).is_some_and(|entry| entry.paths().any(|own| std::ptr::eq(own, path)));
+        self.settings.path_log.note(tool, path, if is_own { Audience::OneTool } else { Audience::ManyTools }, matches);
+    }
+
     /// These settings as they hold for `call`, which may name its client and bring a budget of its own.
     pub(crate) fn for_call(&self, call: &ToolCall) -> Self {
         let client = self.settings.client.or(call.client());
@@ -177,15 +215,14 @@ impl Config {
         Self { settings: self.settings.clone(), call }
     }
 
-    /// The client that the configuration names, or else the call.
-    pub(crate) fn active_client(&self) -> Option<Client> {
+    /// The client whose preset is in force.
+    pub fn active_client(&self) -> Option<Client> {
         self.settings.client.or(self.call.client)
     }
 
     /// The limit that the tool's own definition sets for the client, unless it has been given a budget.
     pub(crate) fn max_result_chars(&self, tool: &str) -> Option<usize> {
-        let has_budget = |tool: &ToolConfig| (tool.max_tokens.is_some() || tool.max_bytes.is_some()).then_some(());
-        self.call.max_result_chars.filter(|_| self.call.max_tokens.is_none() && self.find(tool, has_budget).is_none())
+        self.call.max_result_chars.filter(|_| !self.sets_budget(tool))
     }
 
     /// Whether the reader's name is the user's choice, to which the server's name is not added.
@@ -207,6 +244,17 @@ impl Config {
             .or_else(|| key(&self.settings.defaults))
     }
 
+    /// The entries that apply to `tool`, from the most specific to the defaults.
+    fn entries(&self, tool: &str) -> impl Iterator<Item = &ToolConfig> {
+        let globs = self.settings.globs.iter().filter(|(pattern, _)| pattern.matches(tool)).map(|(_, entry)| entry);
+        self.settings.exact.get(tool).into_iter().chain(globs).chain([&self.settings.defaults])
+    }
+
+    fn all_entries(&self) -> impl Iterator<Item = &ToolConfig> {
+        let globs = self.settings.globs.iter().map(|(_, entry)| entry);
+        self.settings.exact.values().chain(globs).chain([&self.settings.defaults])
+    }
+
     /// Each kind of id that `tool`'s results may hold.
     pub(crate) fn names_for(&self, tool: &str) -> impl Iterator<Item = &(String, Names)> {
         self.settings.names.iter().filter(move |(_, names)| names.applies_to(tool))
@@ -218,8 +266,7 @@ impl Config {
 
     /// Whether any tool shows aliases, which any other may then be sent.
     pub(crate) fn has_short_ids(&self) -> bool {
-        let tools = self.settings.exact.values().chain(self.settings.globs.iter().map(|(_, tool)| tool));
-        tools.chain([&self.settings.defaults]).any(|tool| tool.short_ids == Some(true))
+        self.all_entries().any(|tool| tool.short_ids == Some(true))
     }
 
     /// Where results are kept, and for how long.

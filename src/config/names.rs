@@ -101,6 +101,11 @@ pub struct Names {
 }
 
 impl Names {
+    /// What stands on a page for the text `matched`, which has this id in it.
+    pub(crate) fn phrase(&self, matched: &str, id: &str, name: &str) -> String {
+        template::fill(&self.template, &[("match", matched), ("id", id), ("name", name)])
+    }
+
     pub(super) fn new(source: NameSource) -> Self {
         Self {
             tools: Vec::new(),

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize, de::IntoDeserializer};
 use serde_json::Value;
 
-use super::{ConfigError, load::pattern};
+use super::{ConfigError, load::pattern, redaction::RedactRules};
 use crate::{JsonPath, limits};
 
 /// Which view of a result the model gets.
@@ -26,6 +26,11 @@ pub enum Format {
 impl Format {
     /// The argument with which the model asks for one.
     pub(crate) const ARGUMENT: &str = "response_format";
+
+    /// The format that a value of the argument asks for, if it is valid. Null and `""` leave the choice to us.
+    pub(crate) fn from_argument(value: &Value) -> Option<Self> {
+        if value.is_null() || value == "" { Some(Self::Auto) } else { value.as_str()?.parse().ok() }
+    }
 }
 
 /// The syntax in which JSON is shown.
@@ -124,6 +129,8 @@ pub struct ToolConfig {
     #[serde(deserialize_with = "super::load::parsed")]
     pub(crate) rendering: Option<Rendering>,
     pub(crate) concise: ConciseRules,
+    pub(crate) offer_format: Option<bool>,
+    pub(crate) redact: RedactRules,
     pub(crate) treat_as: Option<TreatAs>,
     pub(crate) short_ids: Option<bool>,
     pub(crate) hint: Option<String>,
@@ -183,6 +190,25 @@ impl ToolConfig {
     /// Adds a path to those that the concise view hides, instead of following the built-in rules.
     pub fn hide(mut self, path: JsonPath) -> Self {
         self.concise.hide.get_or_insert_default().push(path);
+        self
+    }
+
+    /// Whether the tool's definition lists `response_format`. By default, only tools that may return much do.
+    ///
+    /// The argument is accepted either way.
+    pub fn offer_format(self, on: bool) -> Self {
+        Self { offer_format: Some(on), ..self }
+    }
+
+    /// Redacts what matches the regular expression `pattern`, or only its group `secret` if it has one.
+    pub fn redact_pattern(mut self, pattern: &str) -> Result<Self, ConfigError> {
+        self.redact.patterns.push(Regex::new(pattern).map_err(ConfigError::new)?);
+        Ok(self)
+    }
+
+    /// Redacts the values that `path` leads to.
+    pub fn redact_path(mut self, path: JsonPath) -> Self {
+        self.redact.paths.push(path);
         self
     }
 
@@ -246,6 +272,8 @@ impl ToolConfig {
                 keep: self.concise.keep.or(other.concise.keep),
                 hide: self.concise.hide.or(other.concise.hide),
             },
+            offer_format: self.offer_format.or(other.offer_format),
+            redact: self.redact.and(&other.redact),
             treat_as: self.treat_as.or(other.treat_as),
             short_ids: self.short_ids.or(other.short_ids),
             hint: self.hint.or(other.hint),
@@ -256,6 +284,10 @@ impl ToolConfig {
             annotations: self.annotations.or(other.annotations),
             hidden: self.hidden.or(other.hidden),
         }
+    }
+
+    pub(super) fn paths(&self) -> impl Iterator<Item = &JsonPath> {
+        self.concise.keep.iter().chain(&self.concise.hide).flatten().chain(&self.redact.paths)
     }
 
     pub(crate) fn is_verbatim(&self) -> Option<bool> {

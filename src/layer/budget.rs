@@ -4,13 +4,13 @@ use std::task::{Context, Poll};
 
 use tower::{Layer, Service};
 
-use super::{ResponseFuture, ToolService, stage};
-use crate::{Config, Tool, ToolCall, ToolResult};
+use super::{ResponseFuture, ToolService, planning, schema, service::Idle};
+use crate::{Config, Tool, ToolCall, ToolResult, call::Arguments, view::TokenBudget};
 
 /// Cuts a result that exceeds its tool's budget, and says so in a notice.
 ///
 /// JSON stays valid, and text is cut at a line end. A result that fits is left alone, byte for byte. Alone, this layer
-/// drops what it cuts; under a [`PaginationLayer`](super::PaginationLayer), a cursor reaches the rest.
+/// drops what it cuts; with a [`PaginationLayer`](super::PaginationLayer) in the stack, a cursor reaches the rest.
 ///
 /// ```
 /// use std::convert::Infallible;
@@ -42,7 +42,13 @@ impl BudgetLayer {
 
     /// Widens the tool's `outputSchema`, if it has one, to allow a page.
     pub fn advertise(&self, tool: Tool) -> Tool {
-        stage::advertise(&self.config, tool)
+        if self.config.shapes_tool(tool.name(), Some(&tool)) { schema::with_envelope(tool) } else { tool }
+    }
+}
+
+impl Idle for BudgetLayer {
+    fn passes_up_to(&self, call: &ToolCall, _: Arguments<'_>) -> Option<usize> {
+        Some(TokenBudget::new(Some(&self.config.for_call(call)), call.name()).sure_bytes())
     }
 }
 
@@ -71,6 +77,6 @@ impl<S: ToolService> Service<ToolCall> for Budget<S> {
     }
 
     fn call(&mut self, call: ToolCall) -> Self::Future {
-        stage::plan(&mut self.inner, call, &self.config, None, |plan, config| plan.budget = Some(config))
+        planning::add_step(&mut self.inner, call, &self.config, |planning, step| planning.plan.budgets.push(step))
     }
 }

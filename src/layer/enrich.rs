@@ -4,8 +4,11 @@ use std::task::{Context, Poll};
 
 use tower::{Layer, Service};
 
-use super::{ResponseFuture, ToolService, stage};
-use crate::{Config, Tool, ToolCall, ToolResult};
+use super::{
+    ResponseFuture, ToolService, planning, schema,
+    service::{ANY_SIZE, Idle},
+};
+use crate::{Config, Tool, ToolCall, ToolResult, call::Arguments};
 
 /// Writes names beside the ids that the configuration's [`Names`](crate::Names) describe.
 ///
@@ -41,8 +44,19 @@ impl EnrichLayer {
 
     /// Widens the tool's `outputSchema`, if it has one, to allow a page.
     pub fn advertise(&self, tool: Tool) -> Tool {
-        stage::advertise(&self.config, tool)
+        if self.config.shapes_tool(tool.name(), Some(&tool)) { schema::with_envelope(tool) } else { tool }
     }
+}
+
+impl Idle for EnrichLayer {
+    fn passes_up_to(&self, call: &ToolCall, _: Arguments<'_>) -> Option<usize> {
+        let shortens_ids = self.config.find(call.name(), |tool| tool.short_ids) == Some(true);
+        (!shortens_ids && !has_names(&self.config, call)).then_some(ANY_SIZE)
+    }
+}
+
+fn has_names(config: &Config, call: &ToolCall) -> bool {
+    config.names_for(call.name()).next().is_some()
 }
 
 impl<S> Layer<S> for EnrichLayer {
@@ -70,6 +84,10 @@ impl<S: ToolService> Service<ToolCall> for Enrich<S> {
     }
 
     fn call(&mut self, call: ToolCall) -> Self::Future {
-        stage::plan(&mut self.inner, call, &self.config, None, |plan, config| plan.enrich = Some(config))
+        let lookups = has_names(&self.config, &call).then(|| planning::lookups(self.inner.clone()));
+        planning::add_step(&mut self.inner, call, &self.config, |planning, step| {
+            planning.plan.enrich = Some(step);
+            planning.lookups = lookups;
+        })
     }
 }

@@ -4,16 +4,27 @@ use std::task::{Context, Poll};
 
 use tower::{Layer, Service};
 
-use super::{ResponseFuture, ToolService, schema, stage};
-use crate::{Config, Tool, ToolCall, ToolResult};
+use super::{
+    ResponseFuture, ToolService, planning, schema,
+    service::{ANY_SIZE, Idle},
+};
+use crate::{
+    Config, Tool, ToolCall, ToolResult,
+    call::Arguments,
+    config::{Plan, Step},
+    json::{Node, Object, quoted},
+    view::{ResultSettings, may_return_much},
+};
 
 const ARGUMENT: &str = crate::Format::ARGUMENT;
-pub(super) const SCHEMA: &str =
-    r#"{"type":"string","enum":["concise","detailed"],"description":"detailed gives every field"}"#;
+/// It is sent with every request for every tool that has it, so it has no description.
+const SCHEMA: &str = r#"{"type":"string","enum":["concise","detailed"]}"#;
+const NULLABLE_SCHEMA: &str = r#"{"type":["string","null"],"enum":["concise","detailed",null]}"#;
 
-/// Adds the `response_format` argument to each tool, and shows the concise view when it is due.
+/// Takes the `response_format` argument, and shows the concise view when it is due.
 ///
-/// The argument never reaches the handler, and a tool that has one of its own keeps it. The concise view follows the
+/// Every tool accepts the argument, and those that [may return much](crate::ToolConfig::offer_format) list it. It never
+/// reaches the handler, and a tool that has one of its own keeps it. The concise view follows the
 /// tool's [`keep`](crate::ToolConfig::keep) and [`hide`](crate::ToolConfig::hide) rules, or else the built-in ones.
 ///
 /// ```
@@ -46,11 +57,21 @@ impl FormatLayer {
 
     /// Adds the argument to the tool's `inputSchema`, and widens its `outputSchema`, if it has one, to allow a page.
     pub fn advertise(&self, tool: Tool) -> Tool {
-        if !stage::is_shaped(&self.config, tool.name(), Some(&tool)) {
+        if !self.config.shapes_tool(tool.name(), Some(&tool)) {
             return tool;
         }
-        let extended = (!schema::has_argument(&tool, ARGUMENT)).then(|| schema::with_argument(&tool, ARGUMENT, SCHEMA));
+        let is_offered =
+            self.config.find(tool.name(), |tool| tool.offer_format).unwrap_or_else(|| may_return_much(&tool));
+        let extended = (is_offered && !schema::has_argument(&tool, ARGUMENT)).then(|| with_argument(&tool));
         schema::with_envelope(extended.flatten().unwrap_or(tool))
+    }
+}
+
+impl Idle for FormatLayer {
+    fn passes_up_to(&self, call: &ToolCall, arguments: Arguments<'_>) -> Option<usize> {
+        let plan = Plan { format: Some(Step::new(&self.config, call)), ..Plan::default() };
+        let has_work = ResultSettings::new(call.shared_name(), plan, false).has_work();
+        (!has_work && !arguments.has(ARGUMENT)).then_some(ANY_SIZE)
     }
 }
 
@@ -80,23 +101,21 @@ impl<S: ToolService> Service<ToolCall> for Format<S> {
 
     fn call(&mut self, mut call: ToolCall) -> Self::Future {
         let asked = take_argument(&mut call, &self.config);
-        stage::plan(&mut self.inner, call, &self.config, None, move |plan, config| {
-            (plan.format, plan.asked) = (Some(config), asked);
+        planning::add_step(&mut self.inner, call, &self.config, |planning, step| {
+            planning.plan.format = Some(step);
+            planning.plan.asked = asked;
         })
     }
 }
 
-/// The format that a value of the argument asks for. Null and `""` ask for none.
-pub(super) fn read_argument(value: &serde_json::Value) -> Option<crate::Format> {
-    if value.is_null() || value == "" { Some(crate::Format::Auto) } else { value.as_str()?.parse().ok() }
-}
-
+/// Takes the argument out of `call`, unless it is the tool's own.
 fn take_argument(call: &mut ToolCall, config: &Config) -> crate::Format {
-    let Some(asked) = call.arguments().get(ARGUMENT).map(read_argument) else { return crate::Format::Auto };
-    let tool = call.tool();
+    let Some(asked) = call.arguments().get(ARGUMENT).map(crate::Format::from_argument) else {
+        return crate::Format::Auto;
+    };
     // Without a definition to go by, a value that is not ours is the tool's own.
-    let is_ours = tool.as_ref().map_or(asked.is_some(), |tool| !schema::has_argument(tool, ARGUMENT));
-    if !is_ours || call.is_lookup() || !stage::is_shaped(config, call.name(), tool.as_ref()) {
+    let is_ours = call.tool().map_or(asked.is_some(), |tool| !schema::has_argument(&tool, ARGUMENT));
+    if !is_ours || !config.shapes(call) {
         return crate::Format::Auto;
     }
     if let Some(arguments) = call.arguments_mut().as_object_mut() {
@@ -104,4 +123,17 @@ fn take_argument(call: &mut ToolCall, config: &Config) -> crate::Format {
         arguments.retain(|name, _| name != ARGUMENT);
     }
     asked.unwrap_or_default()
+}
+
+/// The definition with the argument, unless its schema might then refuse that.
+fn with_argument(tool: &Tool) -> Option<Tool> {
+    if !tool.requires_every_argument() {
+        return schema::with_argument(tool, ARGUMENT, SCHEMA);
+    }
+    let tool = schema::with_argument(tool, ARGUMENT, NULLABLE_SCHEMA)?;
+    let input = tool.root().get("inputSchema")?;
+    let ours = quoted(ARGUMENT);
+    let required = input.get("required").into_iter().flat_map(Node::values).map(Node::raw).chain([&*ours]);
+    let required = format!("[{}]", required.collect::<Vec<_>>().join(","));
+    Some(tool.with("inputSchema", Object::of(input).with("required", required)))
 }

@@ -3,12 +3,12 @@
 //! # Order
 //!
 //! ```text
-//! transport → Usage → Override → Pagination → Budget → Enrich → Format → ErrorHint → handler
+//! transport → yours → Usage → Override → Pagination → Budget → Enrich → Format → ErrorHint → Redact → yours → handler
 //! ```
 //!
-//! The layers from Pagination to ErrorHint do not each rewrite the result. They add to a plan that travels outward with
-//! the handler's own bytes, and the outermost of them renders it once. So any of them can be left out, but Pagination,
-//! which renders wherever it stands, belongs outside the other four.
+//! The layers from Pagination to ErrorHint do not each rewrite the result. Each adds a step to a plan, which Pagination,
+//! or else the outermost of them, carries out once. So they work in any order, with any of them left out, and with
+//! layers of your own between them. Redact must stand inside them. `docs/layers.md` has the details.
 //!
 //! # Definitions
 //!
@@ -20,11 +20,20 @@ mod deliver;
 mod enrich;
 mod error_hint;
 mod format;
+mod guard;
 mod overrides;
 mod pagination;
+mod planning;
+mod reader_name;
+mod recent;
+mod redact;
 mod schema;
+mod service;
 mod shape;
+mod short_ids;
+mod stack;
 mod stage;
+mod storage;
 mod usage;
 mod user_layers;
 
@@ -33,10 +42,13 @@ pub use enrich::{Enrich, EnrichLayer};
 pub use error_hint::{ErrorHint, ErrorHintLayer, Teaching};
 pub use format::{Format, FormatLayer};
 pub use overrides::{Override, OverrideLayer};
-pub use pagination::{Authorize, Pagination, PaginationLayer};
-pub use shape::{Shape, ShapeLayer};
-pub(crate) use stage::take_ready;
-pub use stage::{ResponseFuture, ToolService};
+pub use pagination::{Pagination, PaginationLayer};
+pub use redact::{Redact, RedactLayer};
+#[cfg(feature = "http")]
+pub(crate) use service::take_ready;
+pub use service::{ResponseFuture, ToolService};
+pub use shape::{Shape, ShapeFuture, ShapeLayer};
+pub use storage::Authorize;
 pub use usage::{CallUsage, Cost, Observe, Outcome, Usage, UsageLayer};
 pub(crate) use usage::{Exchange, Tap};
 pub use user_layers::{Next, UserLayer};

@@ -5,12 +5,19 @@ use std::task::{Context, Poll};
 use futures_util::FutureExt;
 use tower::{Layer, Service};
 
-use super::{ResponseFuture, ToolService, stage};
+use super::{
+    ResponseFuture, ToolService, reader_name,
+    service::{ANY_SIZE, Idle, take_ready},
+};
 use crate::{
     Config, Tool, ToolCall, ToolResult,
+    call::Arguments,
     json::{Object, quoted},
     view::quote,
 };
+
+/// MCP's limit for a tool's name.
+const LONGEST_NAME: usize = 128;
 
 /// Applies the configuration's [`prefix`](Config::prefix), and each tool's `description`, `annotations` and `hidden`.
 ///
@@ -38,8 +45,8 @@ impl OverrideLayer {
     }
 
     /// The definition as the model should see it, or `None` if the tool is hidden.
-    pub fn advertise(&self, tool: Tool) -> Option<Tool> {
-        let (own_name, mut tool) = (tool.name().to_owned(), tool);
+    pub fn advertise(&self, mut tool: Tool) -> Option<Tool> {
+        let own_name = tool.name().to_owned();
         if let Some(description) = self.config.find(&own_name, |tool| tool.description.as_deref()) {
             tool = tool.with("description", quoted(description));
         }
@@ -51,6 +58,12 @@ impl OverrideLayer {
             );
         }
         self.config.shown_name(&own_name).map(|name| tool.renamed(&name))
+    }
+}
+
+impl Idle for OverrideLayer {
+    fn passes_up_to(&self, call: &ToolCall, _: Arguments<'_>) -> Option<usize> {
+        (self.config.own_name(call.name()) == call.name() && !self.config.hides(call.name())).then_some(ANY_SIZE)
     }
 }
 
@@ -79,21 +92,18 @@ impl<S: ToolService> Service<ToolCall> for Override<S> {
     }
 
     fn call(&mut self, mut call: ToolCall) -> Self::Future {
+        // A rule such as `[tools."*"]` is about the server's tools. Without the reader, no cursor would work.
+        let is_reader = reader_name::is_called(&self.config, &call);
         let name = self.config.own_name(call.name());
         if name != call.name() {
             call = call.clone().with_name(name);
         }
-        if self.config.hides(call.name()) {
+        if self.config.hides(call.name()) && !is_reader {
             // Dropping the instance that was polled gives back whatever it reserved.
-            drop(stage::take_ready(&mut self.inner));
-            let refusal = ToolResult::error(format!("There is no tool {}.", quote(call.name(), 128)));
+            drop(take_ready(&mut self.inner));
+            let refusal = ToolResult::error(format!("There is no tool {}.", quote(call.name(), LONGEST_NAME)));
             return Box::pin(std::future::ready(Ok(refusal)));
         }
         self.inner.call(call).boxed()
     }
-}
-
-/// Whether a call of `tool` is renamed or refused.
-pub(super) fn steps_in(config: &Config, tool: &str) -> bool {
-    config.own_name(tool) != tool || config.hides(tool)
 }

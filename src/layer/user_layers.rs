@@ -17,8 +17,11 @@ use tower::{
     util::{BoxCloneSyncService, MapErrLayer},
 };
 
-use super::{ResponseFuture, ToolService, take_ready};
-use crate::{ToolCall, ToolResult};
+use super::{
+    ResponseFuture, ToolService,
+    service::{ANY_SIZE, Idle, take_ready},
+};
+use crate::{ToolCall, ToolResult, call::Arguments};
 
 /// The service that a [`UserLayer`] wraps: all that lies further in. Its errors are the handler's own, boxed.
 pub type Next = BoxCloneSyncService<ToolCall, ToolResult, BoxError>;
@@ -57,6 +60,13 @@ impl UserLayers {
 
     pub(super) fn is_empty(&self) -> bool {
         self.layers.is_empty()
+    }
+}
+
+/// Nothing is known about a user's layer, so no call may skip it.
+impl Idle for UserLayers {
+    fn passes_up_to(&self, _: &ToolCall, _: Arguments<'_>) -> Option<usize> {
+        self.is_empty().then_some(ANY_SIZE)
     }
 }
 

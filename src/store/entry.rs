@@ -52,7 +52,7 @@ impl Entry {
         let carried =
             self.view.carried.iter().flatten().map(|(id, name)| id.len() + name.len() + 2 * size_of::<String>());
         let overhead: usize = self.view.parts.iter().map(|part| part.overhead()).chain(carried).sum();
-        size_of::<Self>() + self.text_bytes() + overhead + self.advice.bytes()
+        size_of::<Self>() + self.text_bytes() + overhead + self.advice.bytes() + self.view.requested.bytes()
     }
 
     /// The entry for a store outside this process: a version, then a JSON header and each text, all length-prefixed.

@@ -3,13 +3,28 @@
 use std::sync::Arc;
 
 use super::{
-    Draft, Omitted, Outline, Part, Query, Style, TokenBudget, View, concise::concise, digest::digest, fold::fold,
-    ids::mark_ids, notice, overview::overview, rules::Rules,
+    Draft, Omitted, Outline, Part, Query, Requested, Slot, Style, TokenBudget, View, concise::concise_view,
+    digest::digest, fold::fold, ids::mark_ids, notice, overview::overview, rules::Rules,
 };
 use crate::{
-    Config, Format, Names, Rendering, ToolConfig,
-    config::{NameSource, Plan},
+    Format, Names, Rendering, Text, ToolConfig,
+    config::{NameSource, Plan, Step},
 };
+
+/// A view that is smaller than its original by a quarter of its length and these bytes more is sure to cost less.
+const SURE_SAVING_DIVISOR: usize = 4;
+const SURE_SAVING_BYTES: usize = 4_000;
+
+/// A view that saves less than a fiftieth of its length is not worth leaving anything out for.
+const LEAST_SAVING_DIVISOR: usize = 50;
+
+/// When a shortened view is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Always,
+    /// Only if it saves more than its notice costs.
+    IfItPays,
+}
 
 /// The settings that hold for one result of one tool.
 #[derive(Clone, Debug)]
@@ -22,47 +37,45 @@ pub(crate) struct ResultSettings {
 
 impl ResultSettings {
     pub(crate) fn new(tool: Arc<str>, plan: Plan, is_error: bool) -> Self {
-        Self { budget: TokenBudget::new(plan.budget.as_ref(), &tool), tool, plan, is_error }
+        Self { budget: TokenBudget::of_all(&plan.budgets), tool, plan, is_error }
     }
 
-    fn find<'a, T>(&self, config: &'a Option<Config>, key: impl Fn(&'a ToolConfig) -> Option<T>) -> Option<T> {
-        config.as_ref()?.find(&self.tool, key)
+    fn format_setting<'a, T>(&'a self, key: impl Fn(&'a ToolConfig) -> Option<T>) -> Option<T> {
+        self.plan.format.as_ref()?.find(key)
     }
 
     fn format(&self) -> Format {
         match self.plan.asked {
-            Format::Auto => self.find(&self.plan.format, |tool| tool.format).unwrap_or_default(),
+            Format::Auto => self.format_setting(|tool| tool.format).unwrap_or_default(),
             asked => asked,
         }
     }
 
     fn rules(&self) -> Rules<'_> {
-        let keep = self.find(&self.plan.format, |tool| tool.concise.keep.as_deref()).unwrap_or_default();
-        let hide = self.find(&self.plan.format, |tool| tool.concise.hide.as_deref()).unwrap_or_default();
+        let keep = self.format_setting(|tool| tool.concise.keep.as_deref()).unwrap_or_default();
+        let hide = self.format_setting(|tool| tool.concise.hide.as_deref()).unwrap_or_default();
         Rules { keep, hide }
     }
 
     pub(crate) fn is_verbatim(&self) -> bool {
-        [&self.plan.format, &self.plan.budget]
-            .into_iter()
-            .any(|config| self.find(config, ToolConfig::is_verbatim) == Some(true))
+        self.plan.format.iter().chain(&self.plan.budgets).any(|step| step.find(ToolConfig::is_verbatim) == Some(true))
     }
 
     pub(crate) fn rendering(&self) -> Rendering {
-        self.find(&self.plan.format, |tool| tool.rendering).filter(|_| !self.is_error).unwrap_or_default()
+        self.format_setting(|tool| tool.rendering).filter(|_| !self.is_error).unwrap_or_default()
     }
 
     /// An error, and a view that must be exact, gain neither names nor aliases.
-    fn enrichment(&self) -> Option<&Config> {
+    fn enrichment(&self) -> Option<&Step> {
         self.plan.enrich.as_ref().filter(|_| self.plan.asked != Format::Detailed && !self.is_error)
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &Names> {
-        self.enrichment().into_iter().flat_map(|config| config.names_for(&self.tool)).map(|(_, names)| names)
+        self.enrichment().into_iter().flat_map(|step| step.config.names_for(&step.tool)).map(|(_, names)| names)
     }
 
     pub(crate) fn shortens_ids(&self) -> bool {
-        self.enrichment().is_some_and(|config| config.find(&self.tool, |tool| tool.short_ids) == Some(true))
+        self.enrichment().is_some_and(|step| step.find(|tool| tool.short_ids) == Some(true))
     }
 
     /// Whether a result is to be minified even if it fits and nothing can be left out.
@@ -84,7 +97,7 @@ impl ResultSettings {
     }
 
     /// All of the original, with its ids marked and ready to be paged.
-    pub(crate) fn whole(&self, mut parts: Vec<Part>) -> View {
+    pub(crate) fn whole(&self, mut parts: Vec<Part>, requested: Requested) -> View {
         let mut carried: Vec<std::collections::HashMap<_, _>> = self.names().map(|_| Default::default()).collect();
         for part in parts.iter_mut().filter(|part| !part.is_file) {
             let Some(root) = part.document.as_deref().map(|document| document.root()) else { continue };
@@ -96,7 +109,36 @@ impl ResultSettings {
             part.marks = mark_ids(root, self.names()).into();
         }
         parts.iter_mut().for_each(|part| part.lay_out(&self.budget));
-        View { parts, carried: Arc::new(carried), ..View::default() }
+        View { parts, carried: Arc::new(carried), requested, ..View::default() }
+    }
+
+    /// Lets the configuration know which of its paths match in the original.
+    pub(crate) fn check_paths(&self, whole: &View) {
+        let roots = whole.parts.iter().filter_map(|part| Some(part.document.as_ref()?.root()));
+        if self.is_error || roots.clone().next().is_none() {
+            return;
+        }
+        let check = |step: &Step, path: &crate::JsonPath| {
+            let matches = || roots.clone().any(|root| path.find(root).into_iter().next().is_some());
+            step.config.note_path(&step.tool, path, matches);
+        };
+        if let Some(step) = &self.plan.format {
+            self.rules().keep.iter().chain(self.rules().hide).for_each(|path| check(step, path));
+        }
+        if let Some(step) = self.enrichment() {
+            self.names().flat_map(|names| names.at.iter().chain(&names.keys_at)).for_each(|path| check(step, path));
+        }
+    }
+
+    /// Whether a concise form that the handler gives would be shown.
+    pub(crate) fn takes_given_form(&self) -> bool {
+        self.plan.format.is_some() && self.format() != Format::Detailed
+    }
+
+    /// The view of the concise form that the handler gave.
+    pub(crate) fn given(&self, whole: &View, brief: &Text) -> View {
+        let view = self.whole(vec![Part::detect(brief.clone(), Slot::PLAIN)], whole.requested.clone());
+        View { omitted: Some(Omitted { digested: true, ..Omitted::default() }), carried: whole.carried.clone(), ..view }
     }
 
     /// The overview of `whole`, which does not fit, if the format calls for one. `style` is that of its first page.
@@ -108,20 +150,23 @@ impl ResultSettings {
     /// The concise view of `whole`, if the format calls for one and it is worth having.
     pub(crate) fn shortened(&self, whole: &View, fits: bool) -> Option<View> {
         let format = self.format();
-        let (has_rules, is_asked) = (!self.rules().is_empty(), format == Format::Concise);
+        let has_rules = !self.rules().is_empty();
+        let is_asked = format == Format::Concise;
+        let built_in =
+            |part: &Part| concise_view(part.document.as_ref()?, &part.marks, &whole.requested, &self.budget, true);
         let is_listing = |part: &Part| part.document.as_ref().is_some_and(|json| Outline::of(json.root()).is_listing());
         match format {
             Format::Detailed => None,
-            _ if self.is_error => self.plan.errors.as_ref().and_then(|_| self.derive(whole, true, digested)),
+            _ if self.is_error => self.plan.errors.as_ref().and_then(|_| self.derive(whole, Use::IfItPays, digested)),
             _ if self.plan.format.is_none() => None,
-            _ if has_rules => self.derive(whole, false, |part| {
+            _ if has_rules => self.derive(whole, Use::Always, |part| {
                 self.by_rules(part, is_asked).or_else(|| folded(part).filter(|_| is_asked))
             }),
             Format::Concise => {
-                self.derive(whole, true, |part| self.built_in(&part.clone().parsed(), true).or_else(|| folded(part)))
+                self.derive(whole, Use::IfItPays, |part| built_in(&part.clone().parsed()).or_else(|| folded(part)))
             }
             Format::Auto if fits => None,
-            Format::Auto => self.derive(whole, true, |part| is_listing(part).then(|| self.built_in(part, true))?),
+            Format::Auto => self.derive(whole, Use::IfItPays, |part| is_listing(part).then(|| built_in(part))?),
         }
     }
 
@@ -134,11 +179,14 @@ impl ResultSettings {
             parts: answer.parts,
             remark: Some(answer.remark),
             carried: whole.carried.clone(),
+            requested: whole.requested.clone(),
             ..View::default()
         };
         // A marker leads back into the original, where these records stand elsewhere. So they are not clipped.
         let is_concise = self.plan.asked == Format::Concise && !query.names_values();
-        let shortened = is_concise.then(|| self.derive(&view, true, |part| self.built_in(part, false)));
+        let unclipped =
+            |part: &Part| concise_view(part.document.as_ref()?, &part.marks, &view.requested, &self.budget, false);
+        let shortened = is_concise.then(|| self.derive(&view, Use::IfItPays, unclipped));
         Ok(shortened.flatten().unwrap_or(view))
     }
 
@@ -147,18 +195,10 @@ impl ResultSettings {
         self.rules().apply(document.root(), &part.marks)
     }
 
-    fn built_in(&self, part: &Part, may_clip: bool) -> Option<(Draft, Omitted)> {
-        concise(part.document.as_ref()?, &part.marks, &self.budget, may_clip)
-    }
-
-    /// Replaces the parts that `shorten` changes. With `must_pay`, gives up unless that saves more than its notice costs.
-    fn derive(
-        &self,
-        whole: &View,
-        must_pay: bool,
-        shorten: impl Fn(&Part) -> Option<(Draft, Omitted)>,
-    ) -> Option<View> {
-        let (mut changes, mut omitted) = (Vec::new(), Omitted::default());
+    /// Replaces the parts that `shorten` changes.
+    fn derive(&self, whole: &View, when: Use, shorten: impl Fn(&Part) -> Option<(Draft, Omitted)>) -> Option<View> {
+        let mut changes = Vec::new();
+        let mut omitted = Omitted::default();
         for (place, (short, left_out)) in
             whole.parts.iter().enumerate().filter_map(|(place, part)| Some((place, shorten(part)?)))
         {
@@ -166,7 +206,7 @@ impl ResultSettings {
             omitted.absorb(left_out);
         }
         let texts: Vec<_> = changes.iter().map(|(place, short)| (&whole.parts[*place], &*short.text)).collect();
-        if changes.is_empty() || must_pay && !self.pays(&texts, &omitted) {
+        if changes.is_empty() || when == Use::IfItPays && !self.pays(&texts, &omitted) {
             return None;
         }
         let mut view = View { omitted: Some(omitted), ..whole.clone() };
@@ -179,15 +219,13 @@ impl ResultSettings {
     }
 
     fn pays(&self, changes: &[(&Part, &str)], omitted: &Omitted) -> bool {
-        let detailed_bytes = |part: &Part| part.document.as_ref().map_or(part.text.len(), |json| json.minified_bytes());
-        let before: usize = changes.iter().map(|(original, _)| detailed_bytes(original)).sum();
+        let before: usize = changes.iter().map(|(original, _)| original.detailed_bytes()).sum();
         let after: usize = changes.iter().map(|(_, short)| short.len()).sum();
         // Counting both whole would cost more than everything else, and a saving this large leaves no doubt.
-        if after + after / 4 + 4_000 < before {
+        if after + after / SURE_SAVING_DIVISOR + SURE_SAVING_BYTES < before {
             return true;
         }
-        // One this small is not worth leaving anything out for.
-        if after + after / 50 > before {
+        if after + after / LEAST_SAVING_DIVISOR > before {
             return false;
         }
         let count = |text: &str| self.budget.tokenizer.count(text);
@@ -196,8 +234,8 @@ impl ResultSettings {
         };
         let before: usize = changes.iter().map(|(original, _)| detailed(original)).sum();
         let after: usize = changes.iter().map(|(_, short)| count(short)).sum();
-        let (room, pages) = (self.budget.room().tokens, after.div_ceil(self.budget.room().tokens));
-        after + pages * count(&notice::extra_for(omitted, before > room)) < before
+        let room = self.budget.room().tokens;
+        after + after.div_ceil(room) * count(&notice::extra_for(omitted, before > room)) < before
     }
 }
 

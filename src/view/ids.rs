@@ -6,14 +6,14 @@ use std::{
     ops::Range,
 };
 
-use regex::Captures;
+use regex::Match;
 
 use super::{Draft, Mark, Role, draft::role_at, notice::printable};
 use crate::{
     Names,
     json::{Document, Kind, Node, quoted},
     lazy_regex::regex,
-    limits, template,
+    limits,
 };
 
 /// Names are untrusted text, and longer ones are clipped.
@@ -34,6 +34,16 @@ pub(super) fn mark_ids<'a>(root: Node<'_>, kinds: impl Iterator<Item = &'a Names
     marks
 }
 
+/// Each match of a kind's pattern in `text`, and the id in it.
+pub(crate) fn ids_in_text<'a>(names: &'a Names, text: &'a str) -> impl Iterator<Item = (Match<'a>, &'a str)> {
+    let patterns = names.in_text.iter().filter(|pattern| pattern.is_match(text));
+    patterns.flat_map(|pattern| pattern.captures_iter(text)).filter_map(|found| {
+        let whole = found.get(0)?;
+        let id = found.iter().skip(1).flatten().next().unwrap_or(whole);
+        Some((whole, id.as_str()))
+    })
+}
+
 /// What a page needs looked up.
 #[derive(Debug, Default)]
 pub(crate) struct Wanted {
@@ -52,6 +62,11 @@ pub(crate) struct Legend {
 }
 
 impl Legend {
+    /// Each id that has a name, with that name as a page shows it.
+    pub(crate) fn shown_names(&self) -> impl Iterator<Item = (&str, String)> {
+        self.kinds.iter().flat_map(|(_, found)| found).map(|(id, name)| (id.as_str(), printable(name, NAME_CHARS)))
+    }
+
     pub(super) fn wanted<'a>(&self, pieces: impl Iterator<Item = (&'a Draft, bool)>) -> Wanted {
         let mut wanted = Wanted { ids: vec![Vec::new(); self.kinds.len()], ..Wanted::default() };
         let mut seen = std::collections::HashSet::new();
@@ -101,7 +116,8 @@ impl Legend {
         for entry in node.entries() {
             if let Some((key, kind)) = entry.key.and_then(|key| Some((key, marked(key)?))) {
                 let id = key.as_str().unwrap_or_default();
-                edits.extend(name(kind, &id).map(|name| (key.span(), quoted(&self.phrase(kind, &id, &id, &name)))));
+                let phrase = name(kind, &id).map(|name| self.kinds[kind].0.phrase(&id, &id, &name));
+                edits.extend(phrase.map(|phrase| (key.span(), quoted(&phrase))));
             }
             self.in_value(entry.value, marks, name, edits);
         }
@@ -119,22 +135,14 @@ impl Legend {
     fn in_text(&self, text: &str, name: &mut Lookup<'_>) -> Option<String> {
         let mut edits = Edits::new();
         for (kind, (names, _)) in self.kinds.iter().enumerate() {
-            let found = names
-                .in_text
-                .iter()
-                .filter(|pattern| pattern.is_match(text))
-                .flat_map(|pattern| pattern.captures_iter(text));
-            edits.extend(found.filter_map(|found: Captures| {
-                let (whole, id) = (found.get(0)?, found.iter().skip(1).flatten().next().or(found.get(0))?.as_str());
-                Some((whole.range(), self.phrase(kind, whole.as_str(), id, &name(kind, id)?)))
-            }));
+            edits.extend(
+                ids_in_text(names, text).filter_map(|(whole, id)| {
+                    Some((whole.range(), names.phrase(whole.as_str(), id, &name(kind, id)?)))
+                }),
+            );
         }
         edits.sort_by_key(|(span, _)| span.start);
         edited(text, edits)
-    }
-
-    fn phrase(&self, kind: usize, whole: &str, id: &str, name: &str) -> String {
-        template::fill(&self.kinds[kind].0.template, &[("match", whole), ("id", id), ("name", name)])
     }
 }
 
@@ -145,7 +153,8 @@ type Lookup<'a> = dyn FnMut(usize, &str) -> Option<String> + 'a;
 type Edits = Vec<(Range<usize>, String)>;
 
 fn edited(text: &str, edits: Edits) -> Option<String> {
-    let (mut pieces, mut done) = (Vec::<Cow<str>>::new(), 0);
+    let mut pieces = Vec::<Cow<str>>::new();
+    let mut done = 0;
     for (span, replacement) in edits {
         if let Some(before) = text.get(done..span.start) {
             pieces.extend([before.into(), replacement.into()]);

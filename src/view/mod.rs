@@ -20,6 +20,7 @@ mod outline;
 mod overview;
 mod page;
 mod part;
+mod purpose;
 mod query;
 mod render;
 mod rules;
@@ -34,18 +35,19 @@ use std::{collections::HashMap, sync::Arc};
 pub(crate) use choose::ResultSettings;
 pub(crate) use concise::Requested;
 pub(crate) use draft::{Draft, Mark, Role};
-pub(crate) use ids::{Legend, Wanted};
+pub(crate) use ids::{Legend, Wanted, ids_in_text};
 pub(crate) use marker::Marker;
 pub(crate) use notice::{Advice, Cursors, Notice, counted, quote};
 pub(crate) use omitted::Omitted;
 pub(crate) use outline::Outline;
 pub(crate) use overview::Overview;
-pub(crate) use page::{PageData, Position, Style, envelope};
+pub(crate) use page::{Fingerprint, PageData, Position, Sent, Style, envelope};
 pub(crate) use part::{Part, Slot};
+pub(crate) use purpose::{may_return_much, reads_file};
 pub(crate) use query::Query;
 use serde::{Deserialize, Serialize};
 pub(crate) use size::{Size, TokenBudget};
-pub(crate) use split::{names_json_file, split};
+pub(crate) use split::{ends_in_structured, split};
 
 /// The parts that pages are cut from, and what the notice must say about them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -57,6 +59,9 @@ pub(crate) struct View {
     pub(crate) remark: Option<String>,
     /// For each kind of id, the names that the original carries itself.
     pub(crate) carried: Arc<Vec<HashMap<String, String>>>,
+    /// The fields that the call asked for, which a concise view keeps.
+    #[serde(default)]
+    pub(crate) requested: Requested,
     /// Present if the one part describes the result, and holds none of its data.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) overview: Option<Overview>,

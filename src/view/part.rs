@@ -45,8 +45,15 @@ pub(crate) struct Part {
 
 impl Part {
     pub(crate) fn text(text: impl Into<Text>, slot: Slot) -> Self {
-        let (text, marks, lines) = (text.into(), Arc::default(), Arc::default());
-        Self { text, document: None, slot, is_file: false, marks, sides: None, lines }
+        Self {
+            text: text.into(),
+            document: None,
+            slot,
+            is_file: false,
+            marks: Arc::default(),
+            sides: None,
+            lines: Arc::default(),
+        }
     }
 
     /// A JSON part if the text is JSON, else a text part.
@@ -83,6 +90,11 @@ impl Part {
         }
         self.text = text;
         Some(())
+    }
+
+    /// The length of all its pages together.
+    pub(super) fn detailed_bytes(&self) -> usize {
+        self.document.as_ref().map_or(self.text.len(), |json| json.minified_bytes())
     }
 
     pub(super) fn lines(&self) -> &Lines {

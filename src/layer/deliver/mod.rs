@@ -1,240 +1,234 @@
-//! Renders a plan: makes the view, cuts a page, looks up its names, stores the rest and writes the notice.
+//! Carries out a plan: makes the view, cuts a page, looks up its names, stores the rest and writes the notice.
 
 mod assemble;
+mod entries;
 mod names;
 
-use std::{mem, sync::Arc};
+use std::sync::Arc;
 
-use futures_util::{FutureExt, future::BoxFuture};
-use parking_lot::Mutex;
-use tower::ServiceExt;
+use futures_util::future::BoxFuture;
 
-use self::assemble::Leaf;
-use super::{
-    ToolService,
-    pagination::{Library, issue_aliases, issue_markers, reader_name},
+pub(super) use self::entries::{Entries, whole_entry};
+use self::{
+    assemble::{NameStatus, Paged, PendingPage},
+    entries::Opening,
 };
+use super::{guard, reader_name, short_ids, storage::Storage};
 use crate::{
-    Config, Format, ToolCall, ToolResult, limits,
+    Config, Format, ToolCall, ToolResult,
+    config::Plan,
+    limits,
     offload::offload,
     store::{Cursor, Entry, EntryId},
-    view::{Advice, Cursors, Legend, PageData, Position, ResultSettings, Style, names_json_file, split},
+    view::{Cursors, Legend, PageData, Position, ResultSettings, Style, envelope::Spelling},
 };
 
 /// Calls the server's tools. Its errors are of no use to a lookup.
-type Tools = Box<dyn Fn(ToolCall) -> BoxFuture<'static, Option<ToolResult>> + Send + Sync>;
+pub(super) type Lookups = Arc<dyn Fn(ToolCall) -> BoxFuture<'static, Option<ToolResult>> + Send + Sync>;
 
 /// The answering of one call.
 pub(super) struct Delivery {
     pub(super) call: ToolCall,
-    /// That of the layer which renders.
+    /// That of the layer which carries out the plan.
     pub(super) config: Config,
-    tools: Tools,
-    library: Option<Library>,
+    pub(super) lookups: Option<Lookups>,
+    pub(super) storage: Option<Storage>,
+}
+
+/// What a result becomes.
+#[derive(Clone, Copy)]
+enum Outcome {
+    Unchanged,
+    /// It gains names or loses white space, and is still whole.
+    Restyled,
+    /// It becomes a first page, with a notice.
+    Page,
 }
 
 impl Delivery {
-    pub(super) fn new<S: ToolService>(call: ToolCall, config: Config, service: S, library: Option<Library>) -> Self {
-        // The lock only makes up for a service that is not `Sync`.
-        let service = Mutex::new(service);
-        let tools = move |call| {
-            let service = service.lock().clone();
-            service.oneshot(call).map(Result::ok).boxed()
-        };
-        Self { call, config, tools: Box::new(tools), library }
-    }
-
-    /// Takes the plan out of `result`. Unless that can go as it is, returns its settings and whether it fits.
-    pub(super) fn is_needed(call: &ToolCall, result: &mut ToolResult) -> Option<(ResultSettings, bool)> {
-        let settings = ResultSettings::new(call.shared_name(), mem::take(&mut result.plan), result.is_error);
-        let fits = settings.budget.holds(result);
-        (result.page().is_none() && (!fits || settings.has_work())).then_some((settings, fits))
-    }
-
-    pub(super) async fn first_page(self, result: ToolResult, settings: ResultSettings, fits: bool) -> ToolResult {
-        let bytes: usize = result.texts().chain(result.structured.as_deref()).map(str::len).sum();
-        let (call, config) = (self.call.clone(), self.config.clone());
-        let is_long = bytes > limits::INLINE_BYTES;
-        let (whole, result, settings) =
-            offload(is_long, move || (whole_entry(&call, &config, &result, &settings), result, settings)).await;
-        // Each poll of a finished task names the same place, and so gets the same cursor.
-        let id = self.call.extensions().get().copied().or_else(EntryId::random);
-        let whole = Arc::new(whole);
-        let mut id = id.filter(|_| self.storing_library(&whole).is_some());
-        if let Some(whole_id) = id.filter(|_| !fits)
-            && let Some(overview) = self.overview(&whole, whole_id, &settings, is_long).await
-        {
-            match self.overview_page(&whole, whole_id, &overview, &settings, &result).await {
-                Some(page) => return result.replaced_by(page),
-                // An overview is of no use without a cursor, so the model gets data at once.
-                None => id = None,
-            }
-        }
-        let (short, settings) = {
-            let whole = whole.clone();
-            offload(is_long, move || (settings.shortened(&whole.view, fits), settings)).await
-        };
-        let short = short.map(|view| Arc::new(Entry { origin: id, ..whole.with_view(view) }));
-        let whole = Arc::new(Entry {
-            is_enveloped: whole.is_enveloped && short.is_none(),
-            ..whole.with_view(whole.view.clone())
-        });
-        let entry = short.as_ref().unwrap_or(&whole);
-
-        let (page_data, names_failed) = self.page_data(entry, &settings, Position::default()).await;
-        let is_changed = short.is_some() || page_data.is_dressed() || names_failed;
-        // Minifying a result that fits is worth it only if it was asked for, and then never at the price of a notice.
-        let may_minify =
-            settings.wants_concise() && entry.view.has_spacing() && page_data.next.is_none() && !entry.is_enveloped;
-        if fits && !is_changed && !may_minify {
+    /// What the model gets for `result`.
+    pub(super) async fn first_page(self, result: ToolResult, plan: Plan) -> ToolResult {
+        if self.call.is_for_program() && plan.asked != Format::Concise {
             return result;
         }
-        let needs_notice = short.is_some() || page_data.next.is_some() || names_failed || result.structured.is_some();
-        let mut cursor = None;
-        if needs_notice && let Some(id) = id {
-            let stored = self.store(id, &whole, short.as_ref()).await;
-            cursor = stored.map(|id| Cursor {
-                id,
-                position: Position::default(),
-                is_exact: settings.plan.asked == Format::Detailed,
-            });
+        // A layer further in has made a page of it already.
+        let plan = if result.page().is_some() { plan.only_budgets() } else { plan };
+        let settings = ResultSettings::new(self.call.shared_name(), plan, result.is_error);
+        let fits = settings.budget.holds(&result);
+        let given = result.concise().filter(|_| settings.takes_given_form()).cloned();
+        if fits && !settings.has_work() && given.is_none() {
+            return result;
         }
-        let leaf = self.leaf(entry, &settings, page_data, cursor, names_failed).await;
-        let page = if needs_notice { leaf.into_page(Some(&result)) } else { leaf.into_plain(&result) };
+
+        let whole = {
+            let call = self.call.clone();
+            let config = self.config.clone();
+            let result = result.clone();
+            let settings = settings.clone();
+            offload(result.text_bytes() > limits::INLINE_BYTES, move || whole_entry(&call, &config, &result, &settings))
+                .await
+        };
+        // Each poll of a finished task names the same place, and so gets the same cursor.
+        let id = self.call.extensions().get().copied().or_else(EntryId::random);
+        let mut id =
+            id.filter(|_| self.storage.is_some() && self.config.find(&whole.tool, |tool| tool.store) != Some(false));
+        let opening = match given {
+            Some(brief) => Opening::Given(brief),
+            None if !fits && id.is_some() => Opening::Overview(self.style(&settings, whole.is_enveloped)),
+            None => Opening::Data,
+        };
+        let mut entries = Entries::open(&whole, id, &settings, opening, fits).await;
+        let mut shown_id = None;
+        if entries.shown.view.overview.is_some() {
+            shown_id = self.store(&entries).await;
+            // An overview is of no use without a cursor, so the model gets data at once.
+            if shown_id.is_none() {
+                id = None;
+                entries = Entries::open(&whole, id, &settings, Opening::Data, fits).await;
+            }
+        }
+
+        let paged = self.cut(&entries.shown, &settings, Position::default()).await;
+        let page = match outcome(&entries.shown, &settings, &paged, fits) {
+            Outcome::Unchanged => return result,
+            Outcome::Restyled => {
+                self.remember(paged.legend.as_deref().into_iter().flat_map(guard::name_notes).collect()).await;
+                paged.without_notice(&entries.shown, &result)
+            }
+            Outcome::Page => {
+                if shown_id.is_none() {
+                    shown_id = self.store(&entries).await;
+                }
+                entries.whole_id = shown_id.and(id);
+                let is_exact = settings.plan.asked == Format::Detailed;
+                let cursor = shown_id.map(|id| Cursor { id, position: Position::default(), is_exact });
+                self.pending_page(&entries, &settings, paged, cursor).await.finish(Some(&result))
+            }
+        };
         result.replaced_by(page)
     }
 
-    async fn overview(
-        &self,
-        whole: &Arc<Entry>,
-        id: EntryId,
-        settings: &ResultSettings,
-        is_long: bool,
-    ) -> Option<Arc<Entry>> {
-        let style = self.style(settings, whole.is_enveloped);
-        let whole = whole.clone();
-        let settings = settings.clone();
-        let as_entry = move || {
-            let view = settings.overview(&whole.view, &style)?;
-            Some(Arc::new(Entry { origin: Some(id), ..whole.with_view(view) }))
-        };
-        offload(is_long, as_entry).await
-    }
-
-    /// `None` if the result could not be stored.
-    async fn overview_page(
-        &self,
-        whole: &Entry,
-        id: EntryId,
-        overview: &Arc<Entry>,
-        settings: &ResultSettings,
-        original: &ToolResult,
-    ) -> Option<ToolResult> {
-        let whole = Arc::new(Entry { is_enveloped: false, ..whole.with_view(whole.view.clone()) });
-        let id = self.store(id, &whole, Some(overview)).await?;
-        let cursor = Cursor { id, position: Position::default(), is_exact: false };
-        let (page_data, _) = self.page_data(overview, settings, cursor.position).await;
-        Some(self.leaf(overview, settings, page_data, Some(cursor), false).await.into_page(Some(original)))
-    }
-
-    fn storing_library(&self, whole: &Entry) -> Option<&Library> {
-        self.library.as_ref().filter(|_| self.config.find(&whole.tool, |tool| tool.store) != Some(false))
-    }
-
-    fn style(&self, settings: &ResultSettings, enveloped: bool) -> Style {
-        let budget = settings.budget.clone();
-        Style { budget, rendering: settings.rendering(), legend: None, enveloped, respelled: self.call.is_respelled }
-    }
-
-    /// The page at `cursor`, which is offered again only if the entry `is_stored`.
+    /// The page at `position`. Its `cursor` is absent if the view could not be stored.
     pub(super) async fn later_page(
         &self,
-        entry: &Arc<Entry>,
+        entries: &Entries,
         settings: &ResultSettings,
-        cursor: Cursor,
-        is_stored: bool,
+        position: Position,
+        cursor: Option<Cursor>,
     ) -> ToolResult {
-        let (page_data, names_failed) = self.page_data(entry, settings, cursor.position).await;
-        self.leaf(entry, settings, page_data, is_stored.then_some(cursor), names_failed).await.into_page(None)
+        let paged = self.cut(&entries.shown, settings, position).await;
+        self.pending_page(entries, settings, paged, cursor).await.finish(None)
     }
 
-    /// The id of the entry that the page is cut from, if that and the whole result were stored.
-    async fn store(&self, id: EntryId, whole: &Arc<Entry>, short: Option<&Arc<Entry>>) -> Option<EntryId> {
-        let library = self.storing_library(whole)?;
-        library.put(self.call.caller(), id, whole).await.ok()?;
-        let Some(short) = short else { return Some(id) };
+    /// The id of the entry that is shown, if both it and the whole result were stored.
+    async fn store(&self, entries: &Entries) -> Option<EntryId> {
+        let storage = self.storage.as_ref()?;
+        let (id, whole) = entries.whole_id.zip(entries.whole.as_ref())?;
+        storage.put(self.call.caller(), id, whole).await.ok()?;
+        if Arc::ptr_eq(whole, &entries.shown) {
+            return Some(id);
+        }
         let id = id.of_view("first");
-        library.put(self.call.caller(), id, short).await.ok().map(|()| id)
+        storage.put(self.call.caller(), id, &entries.shown).await.ok().map(|()| id)
     }
 
-    /// The data of the page at `from`, and whether a lookup of its names failed.
-    async fn page_data(&self, entry: &Arc<Entry>, settings: &ResultSettings, from: Position) -> (PageData, bool) {
+    fn style(&self, settings: &ResultSettings, is_enveloped: bool) -> Style {
+        let envelope = is_enveloped.then(|| self.spelling());
+        Style { budget: settings.budget.clone(), rendering: settings.rendering(), legend: None, envelope }
+    }
+
+    fn spelling(&self) -> Spelling {
+        if self.call.is_respelled { Spelling::ThroughValue } else { Spelling::Verbatim }
+    }
+
+    /// The data of the page at `from`, with its names and short ids.
+    async fn cut(&self, entry: &Arc<Entry>, settings: &ResultSettings, from: Position) -> Paged {
         let style = self.style(settings, entry.is_enveloped && from == Position::default());
         let is_long = entry.text_bytes().min(settings.budget.limit.bytes) > limits::INLINE_BYTES;
-        let (parts, plain) = (entry.clone(), style.clone());
-        let page_data = offload(is_long, move || PageData::new(&parts.view.parts, from, &plain)).await;
+        let data = {
+            let entry = entry.clone();
+            let style = style.clone();
+            offload(is_long, move || PageData::new(&entry.view.parts, from, &style)).await
+        };
 
-        let library = self.library.as_ref().filter(|_| settings.shortens_ids());
+        let aliases_in = self.storage.as_ref().filter(|_| settings.shortens_ids());
         let kinds = settings.names().map(|names| (names.clone(), Default::default())).collect();
-        let mut legend = Legend { kinds, aliases: library.map(|_| Default::default()) };
-        if legend.kinds.is_empty() && library.is_none() {
-            return (page_data, false);
+        let mut legend = Legend { kinds, aliases: aliases_in.map(|_| Default::default()) };
+        if legend.kinds.is_empty() && aliases_in.is_none() {
+            return Paged { data, legend: None, names: NameStatus::Complete };
         }
-        let wanted = page_data.wanted(&entry.view.parts, &legend);
-        let names_failed = self.look_up(&mut legend, wanted.ids, &entry.view.carried).await;
-        if let Some(library) = library {
-            legend.aliases = Some(issue_aliases(library, self.call.caller(), wanted.uuids).await);
+        let wanted = data.wanted(&entry.view.parts, &legend);
+        let names = self.look_up(&mut legend, wanted.ids, &entry.view.carried).await;
+        if let Some(storage) = aliases_in {
+            legend.aliases = Some(short_ids::issue(storage, self.call.caller(), wanted.uuids).await);
         }
-        let (entry, style) = (entry.clone(), Style { legend: Some(Arc::new(legend)), ..style });
-        (offload(is_long, move || page_data.named(&entry.view.parts, &style)).await, names_failed)
+        let legend = Some(Arc::new(legend));
+        let style = Style { legend: legend.clone(), ..style };
+        let entry = entry.clone();
+        Paged { data: offload(is_long, move || data.named(&entry.view.parts, &style)).await, legend, names }
     }
 
-    async fn leaf<'a>(
+    /// Tells the guard what the page shows, and gives the page its cursors.
+    async fn pending_page<'a>(
         &'a self,
-        entry: &'a Entry,
+        entries: &'a Entries,
         settings: &'a ResultSettings,
-        page_data: PageData,
+        paged: Paged,
         cursor: Option<Cursor>,
-        names_failed: bool,
-    ) -> Leaf<'a> {
-        if let Some(library) = &self.library {
-            issue_markers(library, self.call.caller(), entry.origin, page_data.markers().collect()).await;
-        }
+    ) -> PendingPage<'a> {
+        self.inform_guard(entries, &paged).await;
         // After an overview comes the first page of the result itself.
-        let next = |cursor: Cursor| match entry.origin.filter(|_| entry.view.overview.is_some()) {
-            Some(id) => Some(Cursor { id, ..cursor }),
-            None => page_data.next.map(|position| Cursor { position, ..cursor }),
+        let next = |cursor: Cursor| match entries.shown.view.overview {
+            Some(_) => entries.shown.origin.map(|id| Cursor { id, ..cursor }),
+            None => paged.data.next.map(|position| Cursor { position, ..cursor }),
         };
         let cursors = cursor.map(|cursor| Cursors {
-            reader: reader_name(&self.config, &self.call),
+            reader: reader_name::shown(&self.config, &self.call),
             cursor: cursor.to_string(),
             next_cursor: next(cursor).map(|next| next.to_string()),
         });
-        let wording = settings.plan.budget.as_ref().unwrap_or(&self.config).phrases();
-        Leaf { entry, budget: &settings.budget, wording, page_data, cursors, names_failed }
+        let wording = settings.plan.budgets.first().map_or(&self.config, |step| &step.config).phrases();
+        PendingPage {
+            entry: &entries.shown,
+            budget: &settings.budget,
+            wording,
+            spelling: self.spelling(),
+            paged,
+            cursors,
+        }
+    }
+
+    async fn inform_guard(&self, Entries { whole, whole_id, shown }: &Entries, paged: &Paged) {
+        let Some(storage) = self.storage.as_ref().filter(|_| !shown.is_error && shown.view.overview.is_none()) else {
+            return;
+        };
+        // The answer to a query is a whole of its own.
+        let originals = whole.as_ref().filter(|_| shown.query.is_none()).map_or(&[][..], |whole| &whole.view.parts);
+        let pages = paged.data.fingerprints(&shown.view.parts, originals);
+        let mut notes = Vec::from_iter(guard::page_note(storage, &self.call, pages, *whole_id).await);
+        notes.extend(whole_id.iter().flat_map(|id| guard::marker_notes(*id, paged.data.markers())));
+        notes.extend(paged.legend.as_deref().into_iter().flat_map(guard::name_notes));
+        self.remember(notes).await;
+    }
+
+    /// A failure is logged, and must not cost the page.
+    async fn remember(&self, notes: Vec<(String, String)>) {
+        if let Some(storage) = &self.storage {
+            drop(storage.remember(self.call.caller(), notes).await);
+        }
     }
 }
 
-pub(super) fn whole_entry(call: &ToolCall, config: &Config, result: &ToolResult, settings: &ResultSettings) -> Entry {
-    let view = settings.whole(split(result, settings.is_verbatim() || names_json_file(call.arguments())));
-    let hint = settings.plan.budget.as_ref().unwrap_or(config).find(call.name(), |tool| tool.hint.as_deref());
-    let name = config.shown_name(call.name()).unwrap_or_default();
-    // Asking for less, or for more, is no answer to an error.
-    let advice = if result.is_error {
-        Advice::default()
+fn outcome(shown: &Entry, settings: &ResultSettings, paged: &Paged, fits: bool) -> Outcome {
+    let leaves_out = shown.view.format() != Format::Detailed || paged.names == NameStatus::Failed;
+    let is_one_plain_page = paged.data.next.is_none() && !shown.is_enveloped;
+    if fits && !leaves_out && !paged.data.is_restyled() {
+        // Minifying a result that fits is worth it only if it was asked for, and never at the price of a notice.
+        let minifies = settings.wants_concise() && shown.view.has_spacing() && is_one_plain_page;
+        if minifies { Outcome::Restyled } else { Outcome::Unchanged }
+    } else if is_one_plain_page && !leaves_out {
+        Outcome::Restyled
     } else {
-        Advice::new(&name, call.tool().as_ref(), call.arguments(), hint, &view.parts)
-    };
-    Entry {
-        tool: settings.tool.clone(),
-        origin: None,
-        asked: settings.plan.asked,
-        query: None,
-        view,
-        is_error: result.is_error,
-        is_enveloped: result.structured.is_some() && !result.is_error,
-        advice,
-        limit: settings.budget.limit,
-        plan: Some(settings.plan.clone()),
+        Outcome::Page
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc};
 use futures_util::{FutureExt, StreamExt, future::join_all, stream};
 use serde_json::Value;
 
-use super::Delivery;
+use super::{Delivery, NameStatus};
 use crate::{
     JsonPath, Names, Resolver,
     config::{NameSource, Records},
@@ -20,13 +20,16 @@ type Found = HashMap<String, String>;
 /// A listing is followed through at most this many of the server's pages.
 const LISTING_PAGES: usize = 200;
 
+/// Only the start of a name is ever shown, so the cache's bound on entries is one on memory too.
+const CACHED_NAME_CHARS: usize = 256;
+
 impl Delivery {
-    /// Fills in the legend's names, all kinds at once. Returns whether a lookup failed.
-    pub(super) async fn look_up(&self, legend: &mut Legend, ids: Vec<Vec<String>>, carried: &[Found]) -> bool {
+    /// Fills in the legend's names, all kinds at once.
+    pub(super) async fn look_up(&self, legend: &mut Legend, ids: Vec<Vec<String>>, carried: &[Found]) -> NameStatus {
         let kinds = legend.kinds.iter_mut().zip(ids).enumerate().filter(|(_, (_, ids))| !ids.is_empty());
         let lookups: Vec<_> =
             kinds.map(|(kind, ((names, found), ids))| self.guarded(names, ids, carried.get(kind), found)).collect();
-        join_all(lookups).await.contains(&false)
+        if join_all(lookups).await.contains(&false) { NameStatus::Failed } else { NameStatus::Complete }
     }
 
     /// What is found before a failure, a panic or the deadline stays found.
@@ -64,7 +67,8 @@ impl Delivery {
 
     /// Takes what the cache knows, and sorts the other ids into those to fetch and those that another call is fetching.
     fn claim(&self, names: &Names, ids: Vec<String>, found: &mut Found) -> (Vec<Mine>, Vec<Theirs>) {
-        let (mut mine, mut theirs) = (Vec::new(), Vec::new());
+        let mut mine = Vec::new();
+        let mut theirs = Vec::new();
         for id in ids {
             match names.cache.ids.claim(self.call.caller(), &id) {
                 Claim::Known(name) => found.extend(name.map(|name| (id, name))),
@@ -128,10 +132,12 @@ impl Delivery {
             Claim::Mine(vacancy) => vacancy,
         };
         let definition = self.call.lookup(tool, Value::Null).tool();
-        let (mut table, mut next) = (Found::new(), Some(arguments.clone()));
+        let mut table = Found::new();
+        let mut next = Some(arguments.clone());
         for _ in 0..LISTING_PAGES {
             let Some(arguments) = next.take() else { break };
-            let (page, before) = (self.fetch(tool, arguments.clone()).await?, table.len());
+            let page = self.fetch(tool, arguments.clone()).await?;
+            let before = table.len();
             table.extend(records.read(page.root()));
             let definition = definition.as_ref().filter(|_| table.len() > before);
             next = definition.and_then(|definition| Advice::next_arguments(page.root(), definition, &arguments));
@@ -143,7 +149,8 @@ impl Delivery {
 
     /// The JSON that another tool of the server answers with.
     async fn fetch(&self, tool: &str, arguments: Value) -> Option<Arc<Document>> {
-        let result = (self.tools)(self.call.lookup(tool, arguments)).await.filter(|result| !result.is_error)?;
+        let result =
+            self.lookups.as_ref()?(self.call.lookup(tool, arguments)).await.filter(|result| !result.is_error)?;
         let mut documents = split(&result, false).into_iter().filter_map(|part| part.parsed().document);
         let first = documents.next()?;
         let others: Vec<_> = documents.collect();
@@ -160,8 +167,7 @@ type Mine = (String, Vacancy<Option<String>>);
 type Theirs = (String, Awaited<Option<String>>);
 
 fn settle(name: Option<String>, (id, vacancy): Mine, names: &Names, found: &mut Found) {
-    // Only the start of a name is ever shown, so the cache's bound on entries is one on memory too.
-    let name = name.map(|name| name.chars().take(256).collect::<String>());
+    let name = name.map(|name| name.chars().take(CACHED_NAME_CHARS).collect::<String>());
     vacancy.fill(name.clone(), names.expiry);
     found.extend(name.map(|name| (id, name)));
 }

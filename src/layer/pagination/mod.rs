@@ -1,60 +1,41 @@
 //! Stores what was cut or hidden, and answers `read_result`.
 
-mod aliases;
-mod guard;
-mod library;
+mod definition;
 mod read;
 
 use std::{
-    future::Future,
     sync::Arc,
     task::{Context, Poll},
 };
 
-pub(super) use aliases::issue as issue_aliases;
-use futures_util::{FutureExt, future::BoxFuture};
-pub(super) use guard::issue as issue_markers;
-pub(super) use library::Library;
-pub(super) use read::shown_name as reader_name;
-use tower::{BoxError, Layer, Service};
+use futures_util::FutureExt;
+use tower::{BoxError, Layer, Service, ServiceExt};
 
+pub(super) use super::reader_name::shown as reader_name;
 use super::{
-    ResponseFuture, ToolService,
+    Authorize, ResponseFuture, ToolService,
     deliver::{Delivery, whole_entry},
-    stage,
+    guard, planning, reader_name,
+    service::{ANY_SIZE, Idle, MaybeReady},
+    short_ids,
+    storage::Storage,
 };
 use crate::{
     Caller, Catalog, Config, Tool, ToolCall, ToolResult,
-    config::Plan,
-    json::Node,
+    call::Arguments,
+    config::{Plan, Step},
     offload::offload,
     store::{self, Cursor, EntryId, Store},
-    view::{Marker, Position, ResultSettings},
+    view::{Position, ResultSettings},
 };
-
-/// Decides whether a caller may still read a stored result. Async closures implement it.
-///
-/// The handler never sees `read_result`, so this is where a server checks again what it checks for the tool itself.
-pub trait Authorize: Send + Sync + 'static {
-    /// Whether `call`, of `read_result`, may read a result of `tool`. A refusal looks like an unknown cursor.
-    fn authorize(&self, tool: String, call: ToolCall) -> BoxFuture<'_, bool>;
-}
-
-impl<F, R> Authorize for F
-where
-    F: Fn(String, ToolCall) -> R + Send + Sync + 'static,
-    R: Future<Output = bool> + Send + 'static,
-{
-    fn authorize(&self, tool: String, call: ToolCall) -> BoxFuture<'_, bool> {
-        self(tool, call).boxed()
-    }
-}
 
 /// Stores each result that was cut or shortened, and adds the tool `read_result`, whose cursor reaches all of it.
 ///
 /// The tool runs once: later pages, the other format and queries all come from the store. The layer also refuses a call
-/// that would save clipped text over the real one, and expands short ids. With no [`BudgetLayer`](super::BudgetLayer)
-/// inside it, it applies the budgets of its own configuration. Clones share one store.
+/// that would save a part over the whole, and expands short ids. It applies the budgets that its own configuration sets,
+/// and the default ones if the stack has no [`BudgetLayer`](super::BudgetLayer). Clones share one store.
+///
+/// A read does not wait for a busy handler. So the service is always ready, and other calls wait in their futures.
 ///
 /// ```
 /// use std::convert::Infallible;
@@ -74,45 +55,49 @@ where
 /// ```
 #[derive(Clone, Debug)]
 pub struct PaginationLayer {
-    config: Config,
-    pub(super) library: Library,
+    pub(super) config: Config,
+    pub(super) storage: Storage,
 }
 
 impl PaginationLayer {
     /// A layer with these settings, and the store that they describe.
     pub fn new(config: Config) -> Self {
-        Self { library: Library { store: store::open(config.store_config()), authorize: None }, config }
+        Self { storage: Storage::new(store::open(config.store_config())), config }
     }
 
     /// Keeps results in `store` instead.
     #[must_use]
     pub fn store(mut self, store: impl Store) -> Self {
-        self.library.store = Arc::new(store);
+        self.storage.store = Arc::new(store);
         self
     }
 
     /// Asks `hook` before each read of a stored result.
     #[must_use]
     pub fn authorize(mut self, hook: impl Authorize) -> Self {
-        self.library.authorize = Some(Arc::new(hook));
+        self.storage.authorize = Some(Arc::new(hook));
         self
     }
 
     /// Forgets a caller's results, aliases and cached names, as when they sign out.
     pub async fn purge(&self, caller: &Caller) -> Result<(), BoxError> {
         self.config.all_names().for_each(|names| names.cache.purge(caller));
-        self.library.store.purge(caller).await
+        self.storage.store.purge(caller).await
     }
 
     /// Stores `result` as the answer to `call`, whatever its size, and returns a cursor to page or query it with.
     ///
     /// `None` if the store does not take it.
     pub async fn keep(&self, call: &ToolCall, result: &ToolResult) -> Option<String> {
-        let settings = ResultSettings::new(call.shared_name(), Plan::whole(&self.config), result.is_error);
-        let (call, config, result) = (call.clone(), self.config.clone(), result.clone());
-        let (caller, id) = (call.caller().clone(), EntryId::random()?);
-        let entry = offload(true, move || Arc::new(whole_entry(&call, &config, &result, &settings))).await;
-        self.library.put(&caller, id, &entry).await.ok()?;
+        let step = Step::new(&self.config, call);
+        let settings = ResultSettings::new(call.shared_name(), Plan::whole(&step), result.is_error);
+        let id = EntryId::random()?;
+        let entry = {
+            let call = call.clone();
+            let result = result.clone();
+            offload(true, move || Arc::new(whole_entry(&call, &step.config, &result, &settings))).await
+        };
+        self.storage.put(call.caller(), id, &entry).await.ok()?;
         Some(Cursor { id, position: Position::default(), is_exact: false }.to_string())
     }
 
@@ -122,14 +107,47 @@ impl PaginationLayer {
     }
 
     pub(super) fn read_tool_for(&self, catalog: &Catalog, suffix: Option<&str>) -> Tool {
-        read::definition(&read::name(&self.config, Some(catalog), suffix), self.config.store_config())
+        let name = reader_name::own(&self.config, Some(catalog), suffix);
+        definition::new(&name, self.config.store_config(), catalog)
     }
 
-    /// False if the call is sure to go inward as it is.
-    pub(super) fn may_step_in(&self, tool: &str, arguments: Option<Node<'_>>) -> bool {
-        let is_ours =
-            |text: &str| Marker::lookalikes(text).chain(aliases::in_text(&self.config, text)).next().is_some();
-        self.config.may_be_read_tool(tool) || arguments.is_some_and(|arguments| arguments.has_string(&is_ours))
+    /// Whether the call must be checked or changed before it goes inward.
+    fn inspects(&self, call: &ToolCall, arguments: Arguments<'_>) -> bool {
+        let has_alias = |text: &str| short_ids::in_text(&self.config, text).next().is_some();
+        !call.is_lookup() && (guard::may_refuse(&self.config, call, arguments) || arguments.has_string(&has_alias))
+    }
+
+    /// The call as it should go inward, or else the error that the model gets.
+    async fn admit(&self, mut call: ToolCall) -> Result<ToolCall, String> {
+        if let Some(refusal) = guard::refusal(&self.config, &self.storage, &call).await {
+            return Err(refusal);
+        }
+        short_ids::expand(&self.config, &self.storage, &mut call).await?;
+        Ok(call)
+    }
+
+    async fn deliver<E>(
+        &self,
+        call: ToolCall,
+        answer: impl Future<Output = Result<ToolResult, E>>,
+    ) -> Result<ToolResult, E> {
+        if self.config.shapes(&call) {
+            planning::deliver_stored(call, &self.config, self.storage.clone(), answer).await
+        } else {
+            answer.await
+        }
+    }
+
+    /// Answers a call of the reader. `inner` serves only to look up names.
+    async fn read(self, mut call: ToolCall, inner: impl ToolService) -> ToolResult {
+        let outer = planning::take_over();
+        if let Err(refusal) = short_ids::expand(&self.config, &self.storage, &mut call).await {
+            return ToolResult::error(refusal);
+        }
+        let config = self.config.for_call(&call);
+        let lookups = outer.lookups.or_else(|| Some(planning::lookups(inner)));
+        let delivery = Delivery { call, config, lookups, storage: Some(self.storage.clone()) };
+        read::answer(&delivery, &self.storage, &outer.plan).await.unwrap_or_else(ToolResult::error)
     }
 }
 
@@ -139,34 +157,26 @@ impl Default for PaginationLayer {
     }
 }
 
+/// Its own budgets are those of the `BudgetLayer` that has the same configuration.
+impl Idle for PaginationLayer {
+    fn passes_up_to(&self, call: &ToolCall, arguments: Arguments<'_>) -> Option<usize> {
+        (!self.config.may_be_read_tool(call.name()) && !self.inspects(call, arguments)).then_some(ANY_SIZE)
+    }
+}
+
 impl<S> Layer<S> for PaginationLayer {
     type Service = Pagination<S>;
 
     fn layer(&self, inner: S) -> Pagination<S> {
-        Pagination { inner, layer: self.clone() }
+        Pagination { inner: inner.into(), layer: self.clone() }
     }
 }
 
 /// The service that [`PaginationLayer`] makes.
 #[derive(Clone, Debug)]
 pub struct Pagination<S> {
-    inner: S,
+    inner: MaybeReady<S>,
     layer: PaginationLayer,
-}
-
-impl<S: ToolService> Pagination<S> {
-    /// Goes on with a call whose arguments are settled.
-    fn dispatch(&mut self, call: ToolCall) -> ResponseFuture<S::Error> {
-        let PaginationLayer { config, library } = &self.layer;
-        if read::is_called(config, &call) {
-            // Dropping the instance that was polled gives back whatever it reserved.
-            drop(stage::take_ready(&mut self.inner));
-            let delivery = Delivery::new(call, config.clone(), self.inner.clone(), Some(library.clone()));
-            let library = library.clone();
-            return Box::pin(async move { Ok(read::answer(&delivery, &library).await) });
-        }
-        stage::plan(&mut self.inner, call, config, Some(library), |plan, config| _ = plan.budget.get_or_insert(config))
-    }
 }
 
 impl<S: ToolService> Service<ToolCall> for Pagination<S> {
@@ -178,35 +188,24 @@ impl<S: ToolService> Service<ToolCall> for Pagination<S> {
         self.inner.poll_ready(context)
     }
 
-    fn call(&mut self, mut call: ToolCall) -> Self::Future {
-        let (markers, aliases) =
-            (guard::lookalikes(&self.layer.config, &call), aliases::used(&self.layer.config, &call));
-        if markers.is_empty() && aliases.is_empty() {
-            return self.dispatch(call);
+    fn call(&mut self, call: ToolCall) -> Self::Future {
+        let layer = self.layer.clone();
+        if reader_name::is_called(&layer.config, &call) {
+            // Only a clone is kept, so whatever the polled instance had reserved is given back.
+            return layer.read(call, self.inner.take().clone()).map(Ok).boxed();
         }
-        let mut ready = Self { inner: stage::take_ready(&mut self.inner), layer: self.layer.clone() };
+        let is_inspected = layer.inspects(&call, Arguments::Parsed(call.arguments()));
+        if !is_inspected && let Some(inner) = self.inner.ready() {
+            let answer = inner.call(call.clone());
+            return Box::pin(async move { layer.deliver(call, answer).await });
+        }
+        let inner = self.inner.take();
         Box::pin(async move {
-            let PaginationLayer { config, library } = ready.layer.clone();
-            if let Some(refusal) = guard::refusal(&config, &library, &call, &markers).await {
-                return Ok(refusal);
-            }
-            match aliases::expand(&library, &mut call, &aliases).await {
-                Ok(()) => ready.dispatch(call).await,
+            let admitted = if is_inspected { layer.admit(call).await } else { Ok(call) };
+            match admitted {
+                Ok(call) => layer.deliver(call.clone(), inner.oneshot(call)).await,
                 Err(refusal) => Ok(ToolResult::error(refusal)),
             }
         })
-    }
-}
-
-/// Every string in `value`, keys included.
-fn strings(value: &serde_json::Value, visit: &mut impl FnMut(&str)) {
-    match value {
-        serde_json::Value::String(text) => visit(text),
-        serde_json::Value::Array(items) => items.iter().for_each(|item| strings(item, visit)),
-        serde_json::Value::Object(members) => members.iter().for_each(|(key, value)| {
-            visit(key);
-            strings(value, visit);
-        }),
-        _ => {}
     }
 }

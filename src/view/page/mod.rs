@@ -1,12 +1,14 @@
 //! Cuts pages from the parts of a view.
 
 pub(crate) mod envelope;
+mod fingerprint;
 mod json;
 mod meter;
 mod page_data;
 mod side_fields;
 mod text;
 
+pub(crate) use fingerprint::{Fingerprint, Sent};
 pub(crate) use page_data::{PageData, Style};
 pub(super) use side_fields::SideFields;
 
@@ -43,7 +45,8 @@ struct Piece {
 /// The pieces of consecutive parts that fill `room`. `None` if not even the smallest piece fits.
 fn cut(parts: &[Part], from: Position, room: Size, tokenizer: &Tokenizer) -> Option<(Vec<Piece>, Option<Position>)> {
     let mut space = Space { tokenizer, left: room, page: room, is_empty: true };
-    let (mut pieces, mut at) = (Vec::new(), from);
+    let mut pieces = Vec::new();
+    let mut at = from;
     while let Some(part) = parts.get(at.part) {
         let piece = match part.document.as_ref().zip(part.sides.as_ref()) {
             _ if pieces.len() == limits::BLOCKS_A_PAGE => None,

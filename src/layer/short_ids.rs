@@ -6,8 +6,11 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::{Library, strings};
-use crate::{Caller, Config, ToolCall, lazy_regex::regex};
+use super::storage::Storage;
+use crate::{Caller, Config, ToolCall, call::each_string, lazy_regex::regex};
+
+/// An alias has two digits for each byte.
+const ALIAS_BYTES: usize = 5;
 
 /// Also matches an alias that was copied too short or too long, so that it is refused and not passed on.
 fn any_alias() -> &'static Regex {
@@ -16,24 +19,20 @@ fn any_alias() -> &'static Regex {
 
 /// From a digest, since the UUIDs of one server often share their first digits.
 fn alias_of(uuid: &str) -> String {
-    Sha256::digest(uuid)[..5].iter().fold("id~".to_owned(), |alias, byte| format!("{alias}{byte:02x}"))
+    Sha256::digest(uuid)[..ALIAS_BYTES].iter().fold("id~".to_owned(), |alias, byte| format!("{alias}{byte:02x}"))
 }
 
 /// The alias of each UUID that can have one. A UUID whose alias another has taken is shown in full.
-pub(in crate::layer) async fn issue(
-    library: &Library,
-    caller: &Caller,
-    uuids: BTreeSet<String>,
-) -> HashMap<String, String> {
+pub(super) async fn issue(storage: &Storage, caller: &Caller, uuids: BTreeSet<String>) -> HashMap<String, String> {
     let aliases: Vec<_> = uuids.iter().map(|uuid| alias_of(uuid)).collect();
-    let Ok(owners) = library.recall(caller, &aliases).await else { return HashMap::new() };
+    let Ok(owners) = storage.recall(caller, &aliases).await else { return HashMap::new() };
     let mut issued = HashMap::new();
     for ((uuid, alias), owner) in uuids.into_iter().zip(aliases).zip(owners) {
         if owner.is_none_or(|owner| owner == uuid) {
             issued.entry(alias).or_insert(uuid);
         }
     }
-    match library.remember(caller, issued.clone().into_iter().collect()).await {
+    match storage.remember(caller, issued.clone().into_iter().collect()).await {
         Ok(()) => issued.into_iter().map(|(alias, uuid)| (uuid, alias)).collect(),
         Err(_) => HashMap::new(),
     }
@@ -46,15 +45,16 @@ pub(super) fn in_text<'a>(config: &Config, text: &'a str) -> impl Iterator<Item 
 }
 
 /// The aliases in a call's arguments.
-pub(super) fn used(config: &Config, call: &ToolCall) -> Vec<String> {
+fn used(config: &Config, call: &ToolCall) -> Vec<String> {
     let mut found = BTreeSet::new();
-    strings(call.arguments(), &mut |text| found.extend(in_text(config, text).map(str::to_lowercase)));
+    each_string(call.arguments(), &mut |text| found.extend(in_text(config, text).map(str::to_lowercase)));
     found.into_iter().collect()
 }
 
 /// Puts the UUIDs back. An error is for the model.
-pub(super) async fn expand(library: &Library, call: &mut ToolCall, aliases: &[String]) -> Result<(), String> {
-    let uuids = library.recall(call.caller(), aliases).await.map_err(|_| {
+pub(super) async fn expand(config: &Config, storage: &Storage, call: &mut ToolCall) -> Result<(), String> {
+    let aliases = &used(config, call);
+    let uuids = storage.recall(call.caller(), aliases).await.map_err(|_| {
         r#"The tool was not run: short ids cannot be expanded right now. Try again, or use the full id, which "response_format":"detailed" shows."#
     })?;
     let mut known = HashMap::new();

@@ -1,25 +1,45 @@
 //! The store as the layers use it: one that fails, panics or hangs is simply down.
 
-use std::{fmt, panic::AssertUnwindSafe, sync::Arc};
+use std::{fmt, future::Future, panic::AssertUnwindSafe, sync::Arc};
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::BoxFuture};
 
-use super::Authorize;
+use super::recent::Recent;
 use crate::{
     Caller, ToolCall, limits,
     offload::with_deadline,
     store::{Entry, EntryId, Store, StoreFuture},
 };
 
+/// Decides whether a caller may still read a stored result. Async closures implement it.
+///
+/// The handler never sees `read_result`, so this is where a server checks again what it checks for the tool itself.
+pub trait Authorize: Send + Sync + 'static {
+    /// Whether `call`, of `read_result`, may read a result of `tool`. A refusal looks like an unknown cursor.
+    fn authorize(&self, tool: String, call: ToolCall) -> BoxFuture<'_, bool>;
+}
+
+impl<F, R> Authorize for F
+where
+    F: Fn(String, ToolCall) -> R + Send + Sync + 'static,
+    R: Future<Output = bool> + Send + 'static,
+{
+    fn authorize(&self, tool: String, call: ToolCall) -> BoxFuture<'_, bool> {
+        self(tool, call).boxed()
+    }
+}
+
+/// All that outlasts a call. Clones share it.
 #[derive(Clone)]
-pub(in crate::layer) struct Library {
+pub(super) struct Storage {
     pub(super) store: Arc<dyn Store>,
     pub(super) authorize: Option<Arc<dyn Authorize>>,
+    pub(super) recent: Arc<Recent>,
 }
 
 /// The store did not answer.
 #[derive(Debug)]
-pub(in crate::layer) struct Down;
+pub(super) struct Down;
 
 async fn attempt<'a, T>(request: impl FnOnce() -> StoreFuture<'a, T>) -> Result<T, Down> {
     let request = AssertUnwindSafe(async { request().await }).catch_unwind();
@@ -33,8 +53,12 @@ async fn attempt<'a, T>(request: impl FnOnce() -> StoreFuture<'a, T>) -> Result<
     Err(Down)
 }
 
-impl Library {
-    pub(in crate::layer) async fn put(&self, caller: &Caller, id: EntryId, entry: &Arc<Entry>) -> Result<(), Down> {
+impl Storage {
+    pub(super) fn new(store: Arc<dyn Store>) -> Self {
+        Self { store, authorize: None, recent: Arc::default() }
+    }
+
+    pub(super) async fn put(&self, caller: &Caller, id: EntryId, entry: &Arc<Entry>) -> Result<(), Down> {
         attempt(|| self.store.put(caller, id, entry.clone())).await
     }
 
@@ -42,11 +66,11 @@ impl Library {
         attempt(|| self.store.get(caller, id)).await
     }
 
-    pub(in crate::layer) async fn remember(&self, caller: &Caller, notes: Vec<(String, String)>) -> Result<(), Down> {
+    pub(super) async fn remember(&self, caller: &Caller, notes: Vec<(String, String)>) -> Result<(), Down> {
         if notes.is_empty() { Ok(()) } else { attempt(|| self.store.remember(caller, notes)).await }
     }
 
-    pub(in crate::layer) async fn recall(&self, caller: &Caller, keys: &[String]) -> Result<Vec<Option<String>>, Down> {
+    pub(super) async fn recall(&self, caller: &Caller, keys: &[String]) -> Result<Vec<Option<String>>, Down> {
         if keys.is_empty() { Ok(Vec::new()) } else { attempt(|| self.store.recall(caller, keys)).await }
     }
 
@@ -59,8 +83,8 @@ impl Library {
     }
 }
 
-impl fmt::Debug for Library {
+impl fmt::Debug for Storage {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Library").finish_non_exhaustive()
+        formatter.debug_struct("Storage").finish_non_exhaustive()
     }
 }
