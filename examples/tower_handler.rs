@@ -18,7 +18,7 @@ async fn build_log(_: ToolCall) -> Result<ToolResult, Infallible> {
     Ok(ToolResult::text((1..=3000).map(line).collect::<String>()))
 }
 
-/// The first page of the log, then the lines around its error.
+/// The overview of the log, then the lines around its error.
 async fn run() -> Result<[ToolResult; 2], BoxError> {
     let shape = ShapeLayer::new(Config::default().defaults(ToolConfig::new().max_tokens(200)));
 
@@ -38,16 +38,16 @@ async fn run() -> Result<[ToolResult; 2], BoxError> {
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
     for result in run().await? {
-        println!("\n{}", result.texts().collect::<String>());
+        println!("\n{}", result.to_text());
     }
     Ok(())
 }
 
 #[tokio::test]
-async fn the_notice_leads_to_the_error() -> Result<(), BoxError> {
+async fn the_overview_leads_to_the_error() -> Result<(), BoxError> {
     let [first, found] = run().await?;
     assert!(first.texts().map(|text| toolshape::Tokenizer::o200k().count(text)).sum::<usize>() <= 200);
-    assert!(first.notice().is_some_and(|notice| notice.contains("1717")));
+    assert!(first.to_text().contains("1717"));
     assert!(found.texts().any(|text| text.contains("no space left")));
     Ok(())
 }

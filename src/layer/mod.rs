@@ -44,6 +44,7 @@ pub use format::{Format, FormatLayer};
 pub use overrides::{Override, OverrideLayer};
 pub use pagination::{Pagination, PaginationLayer};
 pub use redact::{Redact, RedactLayer};
+pub(crate) use schema::pruned;
 #[cfg(feature = "http")]
 pub(crate) use service::take_ready;
 pub use service::{ResponseFuture, ToolService};

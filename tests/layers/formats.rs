@@ -25,8 +25,8 @@ async fn the_argument_never_reaches_the_handler() {
 #[tokio::test]
 async fn a_tools_own_response_format_is_left_alone() {
     let own = json!({"name": "get", "inputSchema": {"type": "object", "properties": {"response_format": {}}}});
-    let (listed, unlisted) =
-        (Server::text(Config::default(), "ok").defining([own]), Server::text(Config::default(), "ok"));
+    let listed = Server::text(Config::default(), "ok").defining([own]);
+    let unlisted = Server::text(Config::default(), "ok");
     for (server, asked) in [(listed, "concise"), (unlisted, "markdown")] {
         server.get(asked).await;
         assert_eq!(server.calls()[0].1, json!({"response_format": asked}));
@@ -34,14 +34,11 @@ async fn a_tools_own_response_format_is_left_alone() {
 }
 
 #[tokio::test]
-async fn auto_is_concise_only_for_a_listing_that_does_not_fit() {
-    let shown = async |tokens, json: Value| format(&Server::text(budget(tokens), json).get("").await);
-    assert_eq!(shown(600, json!({"items": tickets(200)})).await, Format::Concise);
-    assert_eq!(shown(9_000, json!({"items": tickets(200)})).await, Format::Detailed);
-    assert_eq!(
-        shown(600, json!({"body": "word ".repeat(2_000), "items": tickets(20), "none": null})).await,
-        Format::Detailed
-    );
+async fn auto_opens_with_an_overview_only_what_does_not_fit_and_can_be_stored() {
+    let shown = async |config| Server::text(config, json!({"items": tickets(200)})).get("").await;
+    assert!(shown(budget(600)).await.page().unwrap().overview);
+    assert!(shown(budget(9_000)).await.page().is_none());
+    assert_eq!(format(&shown(toml("[defaults]\nmax_tokens = 600\nstore = false")).await), Format::Concise);
 }
 
 #[tokio::test]
@@ -99,11 +96,43 @@ async fn rules_apply_neither_to_errors_nor_when_keep_matches_nothing() {
 #[tokio::test]
 async fn a_file_is_text_even_when_it_is_json() {
     let file = serde_json::to_string_pretty(&json!({"items": tickets(100), "extra": null})).unwrap();
-    let by_setting = (toml("[tools.get]\ntreat_as = 'text'\nmax_tokens = 600"), json!({}));
-    for (config, arguments) in [by_setting, (budget(600), json!({"paths": ["data/Tickets.JSON"]}))] {
-        let server = Server::text(config, &file);
-        assert_eq!(all_data(&server.follow(server.call("get", arguments).await).await).concat(), file);
+    let is_verbatim = async |config, tool: &str, mut arguments: Value| {
+        let reply = ToolResult::text(file.clone());
+        let server = Server::text(config, "").with(tool, move |_| reply.clone());
+        arguments["response_format"] = "detailed".into();
+        all_data(&server.follow(server.call(tool, arguments).await).await).concat() == file
+    };
+    assert!(is_verbatim(toml("[tools.get]\ntreat_as = 'text'\nmax_tokens = 600"), "get", json!({})).await);
+    for (tool, arguments) in [
+        ("get", json!({"paths": ["data/Tickets.JSON"]})),
+        ("get", json!({"filePath": "My Project/.eslintrc"})),
+        ("show", json!({"target": r"C:\infra\terraform.tfstate"})),
+        ("read_file", json!({"path": "Pipfile"})),
+        ("get_object", json!({"bucket": "b", "key": "exports/a.geojson"})),
+        ("run", json!({"command": "cat composer.lock"})),
+    ] {
+        assert!(is_verbatim(budget(600), tool, arguments.clone()).await, "{tool} {arguments}");
     }
-    let from_the_web = Server::text(budget(600), &file).call("get", json!({"url": "https://example.com/a.json"})).await;
-    assert!(value(&from_the_web).is_object());
+    for (tool, arguments) in [
+        ("get", json!({"url": "https://example.com/a.json"})),
+        ("get", json!({"path": "/v1/users"})),
+        ("ask", json!({"about": "build fails after editing package.json"})),
+        ("issues", json!({"query": "package.json"})),
+        ("directory_tree", json!({"path": "/srv/example.com"})),
+        ("query_table", json!({"path": "sales.csv"})),
+    ] {
+        assert!(!is_verbatim(budget(600), tool, arguments.clone()).await, "{tool} {arguments}");
+    }
+}
+
+#[tokio::test]
+async fn a_concise_form_from_the_handler_is_shown_and_the_cursor_reaches_the_rest() {
+    let full = json!({"name": "Ada", "born": 1815});
+    let server = Server::new(Config::default(), ToolResult::json(&full).with_concise(&json!({"name": "Ada"})));
+    let first = server.call("get", json!({})).await;
+    assert_eq!(value(&first), json!({"name": "Ada"}));
+    assert!(first.notice().unwrap().contains(cursor(&first)));
+    let detail = server.call("read_result", json!({"cursor": cursor(&first), "response_format": "detailed"})).await;
+    assert_eq!(value(&detail), full);
+    assert_eq!(value(&server.get("detailed").await), full);
 }

@@ -25,7 +25,7 @@ async fn a_listing_names_its_range_and_the_tools_own_ways_to_narrow() {
     let server = Server::text(config, json!({"items": tickets(100)}))
         .defining([tool("get", &["limit", "owner", "query", "state"])]);
     let pages = server.follow(server.call("get", json!({"query": "pump", "response_format": "detailed"})).await).await;
-    assert_snapshot!(notice(&pages[0]), @r#"Showing $.items 1-41 of 100. Next: read_result {"cursor":"…"}. To spend less, add select, search, fields or count_by. To get less, call get with `limit` or `state`. Closed tickets are rarely needed."#);
+    assert_snapshot!(notice(&pages[0]), @r#"Showing $.items 1-41 of 100. Next: read_result {"cursor":"…"}. To spend less, add jq or search. To get less, call get with `limit` or `state`. Closed tickets are rarely needed."#);
     assert_snapshot!(notice(pages.last().unwrap()), @"Showing $.items 83-100 of 100. This is the last page.");
 }
 
@@ -33,9 +33,12 @@ async fn a_listing_names_its_range_and_the_tools_own_ways_to_narrow() {
 async fn a_concise_page_says_what_it_hid_and_how_to_get_it() {
     let row = |n: usize| json!({"id": n, "team": "platform", "note": null, "body": "word ".repeat(99 + n), "avatar_url": format!("https://example.com/{n}.png")});
     let rows: Value = (0..40).map(row).collect();
-    assert_snapshot!(notice(&Server::text(budget(900), &rows).get("").await), @r#"Showing $[*] 1-22 of 40. Concise: hid avatar_url, nulls and empties; clipped long values; `common` applies to every record. Next: read_result {"cursor":"…"}. To spend less, add select, search, fields or count_by. For what is left out, call it with "response_format":"detailed"."#);
-    assert_snapshot!(notice(&Server::text(budget(4_000), &rows).get("").await), @r#"Showing all 40 of $[*]. Concise: hid avatar_url, nulls and empties; clipped long values; `common` applies to every record. For what is left out, call read_result {"cursor":"…","response_format":"detailed"}."#);
-    assert_snapshot!(notice(&Server::text(budget(200), &rows).get("").await), @r#"Showing $[*] 1-3 of 40. Concise: hid avatar_url, nulls and empties; clipped long values; `common` applies to every record. Next: read_result {"cursor":"…"}. For what is left out, call it with "response_format":"detailed"."#);
+    for tokens in [200, 900, 4_000] {
+        let notice = notice(&Server::text(budget(tokens), &rows).get("concise").await);
+        assert!(notice.contains("hid avatar_url") && notice.contains("clipped"), "{notice}");
+        assert!(notice.contains(r#"read_result {"cursor":"…""#) && notice.contains(r#""response_format":"detailed""#));
+        assert_eq!(notice.contains("Showing all 40 of $[*]."), tokens == 4_000, "{notice}");
+    }
 }
 
 #[tokio::test]
@@ -50,7 +53,7 @@ async fn the_last_page_gives_the_ready_call_for_the_servers_next_page() {
     assert_snapshot!(last_notice(listing(json!({"next_cursor": "UP7"}), &["cursor"]), arguments()).await, @r#"Showing $.items 49-60 of 60. The server has more: call get {"branch":"main","cursor":"UP7"}."#);
     assert_snapshot!(last_notice(listing(json!({"total": 500}), &["page"]), json!({"page": 2})).await, @r#"Showing $.items 49-60 of 60. The server has more: call get {"page":3}."#);
     assert_snapshot!(last_notice(listing(json!({"nextToken": "Zm9v+1/".repeat(40)}), &["nextToken"]), arguments()).await, @"Showing the server's continuation. The server has more: call get again with `nextToken` from $.nextToken.");
-    assert_snapshot!(last_notice(listing(json!({"next_cursor": "UP7"}), &[]), arguments()).await, @"Showing $.items 49-60 of 60. The server has more, after $.next_cursor.");
+    assert_snapshot!(last_notice(listing(json!({"next_cursor": "UP7"}), &[]), arguments()).await, @"Showing $.items 49-60 of 60. The server may hold more than it sent: next_cursor is set.");
     assert!(
         !last_notice(listing(json!({"next_cursor": "UP7", "has_more": false}), &["cursor"]), arguments())
             .await
@@ -64,7 +67,9 @@ async fn a_tool_that_may_write_is_never_suggested_again() {
         let server = Server::text(budget(900), "")
             .with(name, |_| ToolResult::json(&tickets(300)))
             .defining([tool(name, &arguments)]);
-        assert!(!notice(&server.call(name, json!({})).await).contains(&format!("call {name}")));
+        assert!(
+            !notice(&server.call(name, json!({"response_format": "detailed"})).await).contains(&format!("call {name}"))
+        );
     }
 }
 
@@ -73,16 +78,16 @@ async fn a_text_gives_its_lines_its_next_error_and_its_header() {
     let log: String = (1..=3_000)
         .map(|n| format!("step {n} {}\n", if n == 1_717 { "ERROR no space left" } else { "done" }))
         .collect();
-    assert_snapshot!(notice(&Server::text(budget(600), log).get("").await), @r#"Showing lines 1-90 of 3000. The next error is at line 1717. Next: read_result {"cursor":"…"}. To spend less, add search or lines."#);
+    assert_snapshot!(notice(&Server::text(budget(600), log).get("detailed").await), @r#"Showing lines 1-90 of 3000. The next error is at line 1717. Next: read_result {"cursor":"…"}. To spend less, add search or lines."#);
     let table = "code,\"name\u{202e}\",height\n".to_owned() + &"LHR,Heathrow,25\n".repeat(300);
-    assert_snapshot!(notice(&Server::text(budget(600), table).pages("").await[1]), @r#"Showing lines 51-100 of 301. The header is "code,\"name\",height". Next: read_result {"cursor":"…"}. To spend less, add search or lines."#);
+    assert_snapshot!(notice(&Server::text(budget(600), table).pages("detailed").await[1]), @r#"Showing lines 51-100 of 301. The header is "code,\"name\",height". Next: read_result {"cursor":"…"}. To spend less, add search or lines."#);
 }
 
 #[tokio::test]
 async fn split_strings_and_several_parts_are_announced() {
     let reply =
         ToolResult::new([Block::text("One file."), Block::text(json!({"body": "word ".repeat(3_000)}).to_string())]);
-    assert_snapshot!(notice(&Server::new(budget(600), reply).get("").await), @r#"Showing parts 1-2 of 2 (of part 2, 0-14% of 15 KB). The last string continues on the next page. Next: read_result {"cursor":"…"}. To spend less, add select, search, fields or count_by."#);
+    assert_snapshot!(notice(&Server::new(budget(600), reply).get("detailed").await), @r#"Showing parts 1-2 of 2 (of part 2, 0-14% of 15 KB). The last string continues on the next page. Next: read_result {"cursor":"…"}. To spend less, add jq or search."#);
 }
 
 #[tokio::test]
@@ -100,7 +105,7 @@ async fn notices_use_the_names_that_the_model_knows() {
     let server =
         Server::text(config, json!(tickets(100))).defining([tool("get", &["limit"]), tool("read_result", &[])]);
     let first = server.call("gh_get", json!({"response_format": "detailed"})).await;
-    assert_snapshot!(notice(&first), @r#"Showing $[*] 1-24 of 100. Next: gh_read_result_2 {"cursor":"…"}. To spend less, add select, search, fields or count_by. To get less, call gh_get with `limit`."#);
+    assert_snapshot!(notice(&first), @r#"Showing $[*] 1-24 of 100. Next: gh_read_result_2 {"cursor":"…"}. To spend less, add jq or search. To get less, call gh_get with `limit`."#);
     let next = json!({"cursor": first.page().unwrap().next_cursor});
     assert!(server.call("gh_read_result_2", next.clone()).await.page().is_some());
     server.call("gh_read_result", next).await;

@@ -18,7 +18,7 @@ async fn json_pages(json: impl ToString, tokens: usize) -> Vec<ToolResult> {
 }
 
 async fn text_pages(text: &str, config: Config) -> Vec<String> {
-    let pages = Server::text(config, text).pages("").await;
+    let pages = Server::text(config, text).pages("detailed").await;
     assert!(pages.len() > 1);
     assert_eq!(all_data(&pages).concat(), text);
     all_data(&pages).into_iter().map(String::from).collect()
@@ -89,7 +89,8 @@ async fn several_collections_are_paged_in_turn() {
 #[tokio::test]
 async fn what_cannot_be_paged_as_json_is_paged_as_text() {
     let deep = "[".repeat(20_000) + &"]".repeat(20_000);
-    let (long_key, long_number) = (json!({"key ".repeat(900): 1}).to_string(), format!("[0.{}]", "1".repeat(4_000)));
+    let long_key = json!({"key ".repeat(900): 1}).to_string();
+    let long_number = format!("[0.{}]", "1".repeat(4_000));
     let broken = json!(tickets(90)).to_string().replace(']', "");
     for text in [deep, long_key, long_number, broken] {
         text_pages(&text, budget(600)).await;
@@ -112,11 +113,12 @@ async fn byte_cap_binds_before_tokens() {
 
 #[tokio::test]
 async fn images_stay_on_the_first_page_and_frames_on_every_page() {
-    let (image, frame) =
-        (Block::Other { frame: "QUJD".repeat(30_000).into() }, toolshape::Text::from("uri and annotations"));
+    let image = Block::Other { frame: "QUJD".repeat(30_000).into() };
+    let frame = toolshape::Text::from("uri and annotations");
     let file = Block::Resource { text: json!(tickets(100)).to_string().into(), frame: frame.clone() };
-    let pages =
-        Server::new(budget(600), ToolResult::new([Block::text("intro"), file.clone(), image.clone()])).pages("").await;
+    let pages = Server::new(budget(600), ToolResult::new([Block::text("intro"), file.clone(), image.clone()]))
+        .pages("detailed")
+        .await;
     assert_eq!(pages[0].content[2], image);
     assert_eq!(all_data(&pages).concat(), format!("intro{}", file.as_text().unwrap()));
     assert!(
@@ -128,7 +130,8 @@ async fn images_stay_on_the_first_page_and_frames_on_every_page() {
 
 #[tokio::test]
 async fn a_mirror_is_paged_once_and_replaced_by_the_envelope() {
-    let (rows, pretty) = (json!(tickets(100)), serde_json::to_string_pretty(&tickets(100)).unwrap());
+    let rows = json!(tickets(100));
+    let pretty = serde_json::to_string_pretty(&tickets(100)).unwrap();
     let blocks = json!([{"type": "text", "text": pretty}]);
     for mirror in [rows.clone(), json!({"result": rows}), json!({"content": pretty}), json!({"content": blocks})] {
         let pages = Server::new(budget(600), ToolResult::text(pretty.clone()).with_structured(mirror.to_string()))

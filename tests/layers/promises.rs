@@ -21,15 +21,50 @@ fn configs() -> impl Strategy<Value = Config> {
     )
 }
 
+/// The bytes that fit a page beside its notice and envelope, whatever they are.
+fn sure_room(config: &Config) -> usize {
+    const ENVELOPE_TOKENS: usize = 60;
+    let tokens = config.max_tokens_of("get");
+    config.active_tokenizer().sure_bytes(tokens - 150.min(tokens * 2 / 5) - ENVELOPE_TOKENS).max(ENVELOPE_TOKENS / 2)
+}
+
+/// The most that a page must hold at once: a value that cannot be split, and the keys and brackets around it.
+fn longest_path(json: &RawValue) -> usize {
+    const SMALLEST_STRING: usize = 14;
+    let text = json.get();
+    if text.starts_with('"') {
+        return SMALLEST_STRING;
+    }
+    let Some(inside) = text.strip_prefix(['[', '{']) else { return text.len() };
+    // Keys are read as spelled, since some of them repeat and some cannot be decoded.
+    let mut rest = inside;
+    let mut key = 0;
+    let mut longest = 0;
+    loop {
+        rest = rest.trim_start_matches([',', ':', ' ', '\n', '\t', '\r']);
+        let Some(Ok(child)) = serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>().next() else { break };
+        rest = rest[child.get().len()..].trim_start();
+        if rest.starts_with(':') {
+            key = child.get().len();
+        } else {
+            longest = longest.max(key + longest_path(child));
+        }
+    }
+    longest + "{:}".len()
+}
+
 #[test]
 fn json_pages_fit_and_hold_every_value_once() {
     check(200, (generate::json(), configs(), any::<bool>()), |(json, config, is_structured)| {
         let mut reply = ToolResult::text(json.clone());
         reply.structured = is_structured.then(|| json.clone().into());
+        let room = sure_room(&config);
         let pages = block_on(Server::new(config, reply).pages("detailed"));
         let texts = all_data(&pages);
-        // Only a path too long for the page makes it text.
-        if texts.concat() != json {
+        if texts.len() > 1 && texts.concat() == json {
+            let path = longest_path(serde_json::from_str(&json).unwrap());
+            assert!(path > room, "it is paged as text, though its longest path of {path} bytes fits {room}");
+        } else {
             assert_whole(&json, &texts);
         }
         assert_eq!(pages[0].structured.is_some(), is_structured);
@@ -68,7 +103,9 @@ fn many_blocks_share_one_budget_in_order() {
         let pages = block_on(Server::new(config, reply).pages("detailed"));
         let joined = all_data(&pages).concat();
         let rest = joined.strip_prefix(&blocks.concat()).expect("the blocks come first");
-        assert_eq!(rest.contains(r#""c":1"#), pages[0].page().is_some());
+        let is_kept = pages[0].structured.as_deref() == Some(r#"{"a":"b","c":1}"#);
+        assert_eq!(is_kept, !is_error || pages[0].page().is_none());
+        assert_eq!(rest.contains(r#""c":1"#), !is_kept);
         assert_eq!(pages[0].is_error, is_error);
         assert!(pages.iter().all(|page| !data(page).is_empty()));
     });

@@ -1,63 +1,60 @@
 //! The layers as good citizens of a tower stack.
 
-use std::task::Poll;
-
+use futures_util::future::poll_immediate;
 use serde_json::json;
 use toolshape::{
     Caller, ShapeLayer, ToolCall, ToolResult,
-    layer::{BudgetLayer, FormatLayer, PaginationLayer},
+    layer::{BudgetLayer, FormatLayer, PaginationLayer, ToolService},
 };
-use tower::{Layer, Service, ServiceBuilder, ServiceExt};
+use tower::{
+    Layer, Service, ServiceBuilder, ServiceExt,
+    limit::{ConcurrencyLimit, ConcurrencyLimitLayer},
+};
 
 use crate::support::{Server, budget, cursor, data, tickets, toml};
 
 #[tokio::test]
-async fn readiness_reaches_the_handler_and_its_error_comes_back() {
-    let (mut service, mut handler) = tower_test::mock::spawn_layer::<ToolCall, ToolResult, _>(ShapeLayer::default());
-    handler.allow(0);
-    assert!(service.poll_ready().is_pending());
-    handler.allow(1);
-    assert!(matches!(service.poll_ready(), Poll::Ready(Ok(()))));
+async fn a_call_waits_for_the_handler_and_its_error_comes_back() {
+    // The second call is long enough to wait for the guard too. The mock panics unless the polled instance is called.
+    for text in [String::new(), "word ".repeat(99)] {
+        let (mut service, mut handler) =
+            tower_test::mock::spawn_layer::<ToolCall, ToolResult, _>(ShapeLayer::default());
+        handler.allow(0);
+        assert!(service.poll_ready().is_ready());
+        let mut answer = Box::pin(service.call(ToolCall::new("get", json!({"text": text}))));
+        assert!(poll_immediate(&mut answer).await.is_none());
+        assert!(handler.poll_request().is_pending());
 
-    // The mock panics unless the very instance that was polled is called, here after a wait for the store.
-    let answer = tokio::spawn(service.call(ToolCall::new("get", json!({"text": "[+1 chars #123456]"}))));
-    handler.next_request().await.unwrap().1.send_error("its own error");
-    assert_eq!(answer.await.unwrap().unwrap_err().to_string(), "its own error");
+        handler.allow(1);
+        assert!(poll_immediate(&mut answer).await.is_none());
+        handler.next_request().await.unwrap().1.send_error("its own error");
+        assert_eq!(answer.await.unwrap_err().to_string(), "its own error");
+    }
 }
 
 #[tokio::test]
-async fn reading_a_page_gives_back_the_slot_that_readiness_reserved() {
-    let slots = std::sync::Arc::new(tokio::sync::Semaphore::new(1));
-    let mut service = ShapeLayer::default().layer(Reserving { slots: slots.clone(), held: None });
-    let answer = service.ready().await.unwrap().call(ToolCall::new("read_result", json!({})));
-    assert_eq!(slots.available_permits(), 1);
-    assert!(answer.await.unwrap().is_error);
-}
+async fn a_read_neither_waits_behind_a_concurrency_limit_nor_keeps_a_slot() {
+    async fn check(mut service: impl ToolService<Error = ()>) {
+        let mut call =
+            async |tool: &str, arguments| Box::pin(service.ready().await.unwrap().call(ToolCall::new(tool, arguments)));
+        let first = call("get", json!({})).await.await.unwrap();
+        let read = json!({"cursor": cursor(&first)});
+        assert!(call("read_result", read.clone()).await.await.unwrap().page().is_some());
+        assert!(poll_immediate(call("get", json!({})).await).await.is_some());
 
-struct Reserving {
-    slots: std::sync::Arc<tokio::sync::Semaphore>,
-    held: Option<tokio::sync::OwnedSemaphorePermit>,
-}
-
-impl Clone for Reserving {
-    fn clone(&self) -> Self {
-        Self { slots: self.slots.clone(), held: None }
+        let mut stuck = call("hang", json!({})).await;
+        assert!(poll_immediate(&mut stuck).await.is_none());
+        assert!(poll_immediate(call("get", json!({})).await).await.is_none());
+        assert!(poll_immediate(call("read_result", read).await).await.unwrap().unwrap().page().is_some());
     }
-}
-
-impl Service<ToolCall> for Reserving {
-    type Response = ToolResult;
-    type Error = ();
-    type Future = std::future::Pending<Result<ToolResult, ()>>;
-
-    fn poll_ready(&mut self, _: &mut std::task::Context<'_>) -> Poll<Result<(), ()>> {
-        self.held = self.slots.clone().try_acquire_owned().ok();
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, _: ToolCall) -> Self::Future {
-        std::future::pending()
-    }
+    let handler = tower::service_fn(async |call: ToolCall| match call.name() {
+        "hang" => std::future::pending().await,
+        _ => Ok(ToolResult::json(&tickets(200))),
+    });
+    let limited = || ConcurrencyLimit::new(handler, 1);
+    check(ShapeLayer::new(budget(600)).layer(limited())).await;
+    check(PaginationLayer::new(budget(600)).layer(limited())).await;
+    check(ShapeLayer::new(budget(600)).inside(ConcurrencyLimitLayer::new(1)).layer(handler)).await;
 }
 
 #[tokio::test]
@@ -89,6 +86,6 @@ async fn the_hook_authorizes_each_read_against_the_originating_tool() {
 async fn a_large_result_leaves_the_async_thread_free() {
     let server = Server::text(budget(600), format!("[{}0]", "1234567,".repeat(400_000)));
     let mut call = Box::pin(server.get("detailed"));
-    assert!(futures_util::future::poll_immediate(&mut call).await.is_none());
+    assert!(poll_immediate(&mut call).await.is_none());
     assert!(call.await.notice().unwrap().contains("of 400001"));
 }

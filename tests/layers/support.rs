@@ -38,7 +38,8 @@ pub(crate) struct Server {
 impl Server {
     /// The tool `get` answers with `reply`.
     pub(crate) fn new(config: Config, reply: ToolResult) -> Self {
-        let (layer, caller) = (ShapeLayer::new(config), Caller::new("ada"));
+        let layer = ShapeLayer::new(config);
+        let caller = Caller::new("ada");
         Self { layer, caller, replies: HashMap::new(), calls: Arc::default() }.with("get", move |_| reply.clone())
     }
 
@@ -97,8 +98,9 @@ impl Server {
 
     fn assert_fits(&self, result: &ToolResult, tool: &str) {
         let config = self.layer.config();
-        let (tokenizer, tokens, bytes) =
-            (config.active_tokenizer(), config.max_tokens_of(tool), config.max_bytes_of(tool));
+        let tokenizer = config.active_tokenizer();
+        let tokens = config.max_tokens_of(tool);
+        let bytes = config.max_bytes_of(tool);
         for copy in [result.texts().collect(), Vec::from_iter(result.structured.as_deref())] {
             assert!(
                 copy.iter().map(|text| tokenizer.count(text)).sum::<usize>() <= tokens,

@@ -48,9 +48,9 @@ use crate::{
 /// let service = ServiceBuilder::new().layer(PaginationLayer::default()).service_fn(numbers);
 ///
 /// let first = service.clone().oneshot(ToolCall::new("numbers", json!({}))).await?;
-/// let cursor = &first.page().unwrap().next_cursor;
-/// let second = service.oneshot(ToolCall::new("read_result", json!({"cursor": cursor}))).await?;
-/// assert!(second.texts().next().unwrap().ends_with(",5999]"));
+/// let query = json!({"cursor": first.page().unwrap().cursor, "select": "$[-1]"});
+/// let answer = service.oneshot(ToolCall::new("read_result", query)).await?;
+/// assert_eq!(answer.texts().next(), Some("[5999]"));
 /// # Ok(()) }
 /// ```
 #[derive(Clone, Debug)]
