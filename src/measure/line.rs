@@ -23,6 +23,8 @@ pub(super) fn push_call(out: &mut Vec<u8>, exchange: &Exchange) {
     let unix_ms = exchange.started.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
     let micros = exchange.elapsed.as_micros();
     let arguments = &exchange.arguments;
+    let client = exchange.client.map_or(String::new(), |client| format!(r#","client":{}"#, serde_json::json!(client)));
+    let for_program = if exchange.is_for_program { r#","for_program":true"# } else { "" };
     let page = exchange.shown.as_ref().and_then(PageSummary::of);
     let page = serde_json::to_string(&page).expect("strings and numbers serialize");
     let result = exchange.answer().map(mcp::result::to_json);
@@ -31,7 +33,7 @@ pub(super) fn push_call(out: &mut Vec<u8>, exchange: &Exchange) {
         out,
         if exchange.is_read { "read" } else { "call" },
         format_args!(
-            r#"{{"tool":{tool},"unix_ms":{unix_ms},"micros":{micros},"arguments":{arguments},"page":{page},"result":{result}}}"#
+            r#"{{"tool":{tool},"unix_ms":{unix_ms},"micros":{micros},"arguments":{arguments}{client}{for_program},"page":{page},"result":{result}}}"#
         ),
     );
 }

@@ -53,3 +53,8 @@ pub fn definition_tokens(tool: &Tool, tokenizer: &Tokenizer) -> usize {
     push_plainly(&mut plain, &shown.to_string());
     tokenizer.count(&plain)
 }
+
+/// The part of [`definition_tokens`] that the layers save by dropping from the input schema what changes nothing.
+pub fn prunable_tokens(tool: &Tool, tokenizer: &Tokenizer) -> usize {
+    definition_tokens(tool, tokenizer).saturating_sub(definition_tokens(&crate::layer::pruned(tool.clone()), tokenizer))
+}

@@ -10,7 +10,8 @@
 //! ```
 //!
 //! `toolshape` is the format's version. The other key is the kind of [`Record`]. A `result` is MCP's `CallToolResult`,
-//! and a `page` is a [`PageSummary`], or null if the model got the whole result. Version 1 has no `page`, and is read too.
+//! and a `page` is a [`PageSummary`], or null if the model got the whole result. A call also has `client` if
+//! that is known, and `for_program` if a program made it. Version 1 has none of these three, and is read too.
 //!
 //! ```
 //! use std::{convert::Infallible, fs::File, io::BufReader};
@@ -41,7 +42,7 @@ mod recording;
 mod replay;
 
 pub use fields::{FieldCost, FieldCosts};
-pub use minify::{definition_tokens, minified};
+pub use minify::{definition_tokens, minified, prunable_tokens};
 pub use page_summary::PageSummary;
 pub use recorder::Recorder;
 pub use recording::{Record, RecordedCall, Recording};

@@ -13,7 +13,7 @@ use super::{
     page_summary::bytes_before_notice,
 };
 use crate::{
-    Page, Text, Tool, ToolResult,
+    Client, Page, Text, Tool, ToolResult,
     json::{Document, Kind, Node},
     mcp,
 };
@@ -49,6 +49,10 @@ pub struct RecordedCall {
     pub elapsed: Duration,
     /// The arguments as the model sent them.
     pub arguments: Value,
+    /// The client that showed the result, if it is one with a preset.
+    pub client: Option<Client>,
+    /// Whether a program read the result, and not a model.
+    pub is_for_program: bool,
     /// `None` if the model got the whole result. Version 1 has it only for reads.
     pub page: Option<PageSummary>,
     /// `None` if the service itself returned an error.
@@ -144,6 +148,8 @@ fn call(line: &Document, call: Node<'_>) -> Option<RecordedCall> {
         None => result.as_ref().and_then(|result| page_of_version_1(call, result)),
     };
     Some(RecordedCall {
+        client: call.get("client").and_then(|client| serde_json::from_str(client.raw()).ok()),
+        is_for_program: call.get("for_program").is_some_and(|flag| flag.raw() == "true"),
         page,
         tool: call.get("tool")?.as_str()?.into_owned(),
         started: UNIX_EPOCH.checked_add(Duration::from_millis(number(call.get("unix_ms"))?))?,

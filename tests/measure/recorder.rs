@@ -93,7 +93,8 @@ fn version_2_opens_and_ties_each_read_to_its_call() {
     assert!(overview.is_overview && overview.is_cut);
     assert_eq!(query.arguments["cursor"].as_str(), overview.cursor.as_deref());
     assert!(last.page.as_ref().is_some_and(|page| !page.is_cut && page.data_bytes == 13));
-    assert_eq!(whole.page, None);
+    assert_eq!(call.client, Some(toolshape::Client::ClaudeCode));
+    assert!(whole.page.is_none() && whole.is_for_program && !call.is_for_program);
 }
 
 #[tokio::test]
@@ -160,6 +161,22 @@ async fn it_holds_definitions_and_originals_and_nothing_about_the_caller() {
     let Record::Call(recorded) = &read(disk.bytes())[1] else { unreachable!() };
     assert_eq!(recorded.result.as_ref().unwrap().texts().collect::<Vec<_>>(), [response("get_build_log", 2_000)]);
     assert!(!String::from_utf8(disk.bytes()).unwrap().contains("secret"));
+}
+
+#[tokio::test]
+async fn redacted_text_reaches_no_line() {
+    let disk = Disk::with_room(usize::MAX);
+    let recorder = Recorder::new(disk.clone()).unwrap();
+    let config = toolshape::Config::from_toml("defaults.redact = { patterns = ['user1[0-9]+'], paths = ['$..etag'] }");
+    let layer = ShapeLayer::new(config.unwrap()).usage(|usage| usage.record(&recorder));
+    call(&layer, "list_issues", 1).await;
+    next_page(&layer, "read_result", &call(&layer, "list_issues", 100).await).await.unwrap();
+    drop(recorder);
+
+    assert_eq!(outline(disk.bytes()), ["call list_issues", "call list_issues", "read list_issues"]);
+    let secret = regex::Regex::new(r"user1[0-9]|[0-9a-f]{31}[a-f]\\").unwrap();
+    assert!(secret.is_match(&json!(response("list_issues", 100)).to_string()));
+    assert_eq!(secret.find(str::from_utf8(&disk.bytes()).unwrap()), None);
 }
 
 #[tokio::test]

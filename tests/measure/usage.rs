@@ -37,7 +37,7 @@ async fn a_read_is_credited_to_its_tool_under_the_servers_own_name() {
     let [call, read] = &heard.lock().unwrap()[..] else { panic!("two calls were made") };
     assert_eq!((&*call.tool, call.is_listed, call.is_read, call.is_cut), ("list_issues", true, false, true));
     assert_eq!((call.before.tokens, call.before.bytes), (Tokenizer::o200k().count(&original), original.len()));
-    assert_eq!((call.after.tokens, call.format), (tokens(&first), Format::Concise));
+    assert_eq!((call.after.tokens, call.format), (tokens(&first), Format::Auto));
     assert_eq!(call.arguments.bytes, r#"{"rows":30}"#.len());
     assert_eq!((&*read.tool, read.is_read, read.before.tokens), ("list_issues", true, 0));
     assert_eq!(read.after.tokens, tokens(&second));
@@ -161,4 +161,19 @@ async fn invented_names_do_not_make_endless_series() {
     let samples = samples.0.lock().unwrap();
     assert_eq!(samples.iter().filter(|(series, _)| series == "toolshape_duration_seconds (other) call").count(), 30);
     assert!(samples.contains(&("toolshape_tokens list_users call after".to_owned(), tokens(&result) as f64)));
+}
+
+#[test]
+fn while_nothing_listens_the_future_is_the_inner_one() {
+    use tower::{Layer, Service};
+
+    let handler = tower::service_fn(|_: ToolCall| std::future::ready(Ok::<_, ()>(ToolResult::text("a"))));
+    let is_inner = |layer: toolshape::layer::UsageLayer| {
+        let future = tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), || {
+            layer.layer(handler).call(ToolCall::new("a", json!({})))
+        });
+        matches!(future, futures_util::future::Either::Left(_))
+    };
+    assert!(is_inner(Default::default()));
+    assert!(!is_inner(toolshape::layer::UsageLayer::default().observe(|_: &_| {})));
 }

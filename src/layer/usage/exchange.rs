@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::Cost;
-use crate::{Block, Catalog, Config, Format, Tokenizer, Tool, ToolCall, ToolResult, layer::pagination::reader_name};
+use crate::{Block, Catalog, Client, Config, Format, Tokenizer, Tool, ToolCall, ToolResult, layer::reader_name};
 
 /// What one call cost.
 #[derive(Clone, Debug)]
@@ -76,6 +76,8 @@ pub(crate) struct Exchange {
     /// As JSON.
     pub(crate) arguments: String,
     pub(crate) catalog: Option<Catalog>,
+    pub(crate) client: Option<Client>,
+    pub(crate) is_for_program: bool,
     pub(crate) started: SystemTime,
     pub(crate) elapsed: Duration,
     /// What the model got, unless the service failed.
@@ -86,10 +88,12 @@ impl Exchange {
     pub(super) fn begin(call: &ToolCall, config: &Config) -> Self {
         let tool = config.own_name(call.name()).to_owned();
         Self {
-            is_read: tool == config.own_name(&reader_name(config, call)),
+            is_read: reader_name::is_called(config, call),
             tool,
             arguments: call.arguments().to_string(),
             catalog: call.catalog().cloned(),
+            client: call.client(),
+            is_for_program: call.is_for_program(),
             started: SystemTime::now(),
             elapsed: Duration::ZERO,
             shown: None,

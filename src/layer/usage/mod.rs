@@ -15,7 +15,7 @@ use std::{
 pub use cost::Cost;
 pub use exchange::{CallUsage, Outcome};
 pub(crate) use exchange::{Exchange, Tap};
-use futures_util::FutureExt;
+use futures_util::future::Either;
 use tower::{Layer, Service};
 use tracing::Level;
 
@@ -149,7 +149,8 @@ pub struct Usage<S> {
 impl<S: ToolService> Service<ToolCall> for Usage<S> {
     type Response = ToolResult;
     type Error = S::Error;
-    type Future = ResponseFuture<S::Error>;
+    /// While nothing listens it is the inner service's own, and nothing is allocated.
+    type Future = Either<S::Future, ResponseFuture<S::Error>>;
 
     fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
         self.inner.poll_ready(context)
@@ -158,14 +159,14 @@ impl<S: ToolService> Service<ToolCall> for Usage<S> {
     fn call(&mut self, call: ToolCall) -> Self::Future {
         let counts = self.listeners.counts();
         if !counts && self.listeners.taps.is_empty() {
-            return self.inner.call(call).boxed();
+            return Either::Left(self.inner.call(call));
         }
         let listeners = self.listeners.clone();
         let exchange = Exchange::begin(&call, &listeners.config);
         let start = Instant::now();
         let tokenizer = listeners.config.for_call(&call).active_tokenizer();
         let answer = self.inner.call(call);
-        Box::pin(async move {
+        Either::Right(Box::pin(async move {
             let answer = answer.await;
             let exchange = Arc::new(exchange.end(answer.as_ref().ok(), start.elapsed()));
             listeners.taps.iter().for_each(|tap| tap.called(&exchange));
@@ -175,7 +176,7 @@ impl<S: ToolService> Service<ToolCall> for Usage<S> {
                 listeners.observers.iter().for_each(|observer| observer.observe(&usage));
             }
             answer
-        })
+        }))
     }
 }
 
