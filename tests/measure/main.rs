@@ -1,6 +1,8 @@
 //! Usage, recordings, and the commands that read them.
 
 #[cfg(feature = "cli")]
+mod chromium;
+#[cfg(feature = "cli")]
 mod command;
 mod fields;
 mod recorder;

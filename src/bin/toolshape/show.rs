@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use comfy_table::{CellAlignment, LineStyle, Table, TableStyle};
+use comfy_table::{CellAlignment, LineStyle, TableStyle};
 use indicatif::HumanCount;
 
 /// `12,345`
@@ -24,6 +24,8 @@ pub(crate) fn share(part: usize, whole: usize) -> String {
 /// `-42%`: how `new` differs from `old`.
 pub(crate) fn change(old: usize, new: usize) -> String {
     let percent = 100.0 * (new as f64 - old as f64) / old.max(1) as f64;
+    // Only nothing at all is a hundred percent less.
+    let percent = if new > 0 { percent.max(-99.9) } else { percent };
     if old == new { "0%".to_owned() } else { format!("{percent:+.1}%") }
 }
 
@@ -44,13 +46,26 @@ pub(crate) fn name(tool: &str) -> String {
     printable(tool, 128)
 }
 
+/// A table as both the terminal and a page show it. Its first column is text.
+pub(crate) struct Table {
+    pub(crate) title: &'static str,
+    pub(crate) header: &'static [&'static str],
+    pub(crate) rows: Vec<Vec<String>>,
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}\n{}", self.title, table(self.header, 1, &self.rows))
+    }
+}
+
 /// A table whose first `labels` columns are text, and the others numbers.
 pub(crate) fn table<R: IntoIterator<Item: fmt::Display>>(
     header: &[&str],
     labels: usize,
     rows: impl IntoIterator<Item = R>,
 ) -> String {
-    let mut table = Table::new();
+    let mut table = comfy_table::Table::new();
     table.load_style(TableStyle::new().header_separator(LineStyle::none().fill('─'))).set_header(header);
     table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| cell.to_string()).collect::<Vec<_>>()));
     for (index, column) in table.column_iter_mut().enumerate() {
@@ -58,4 +73,10 @@ pub(crate) fn table<R: IntoIterator<Item: fmt::Display>>(
         column.set_cell_alignment(if index < labels { CellAlignment::Left } else { CellAlignment::Right });
     }
     table.trim_fmt()
+}
+
+/// Reads a flag that is an amount or a percentage.
+pub(crate) fn amount(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_end_matches('%').parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
+    amount.ok_or("use a number of 0 or more, such as 2.5")
 }

@@ -1,13 +1,13 @@
-use std::{fs, path::Path, process::Command};
+use std::{fs, path::Path};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Desk;
+use crate::chromium;
 
 const SCRIPT: &str = "<script>";
 const FIELD: &str = "\"><img src=x>";
 
-/// Looks into the report from outside, since the report itself may run no script.
 const INSPECTOR: &str = r#"<iframe src="report.html" style="width: 1240px; height: 900px" onload="
   const page = this.contentDocument, all = (selector) => [...page.querySelectorAll(selector)];
   const colours = (selector, property) => getComputedStyle(page.querySelector(selector))[property];
@@ -33,21 +33,11 @@ fn hostile_page() -> Desk {
     desk
 }
 
-fn chromium(desk: &Desk, is_dark: bool, arguments: &[&str]) -> String {
-    let mut command = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
-    command.current_dir(&desk.0).args(["--headless", "--no-sandbox", "--disable-gpu", "--hide-scrollbars"]);
-    command.args(["--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]);
-    command.arg(format!("--user-data-dir={}", desk.path("profile").display()));
-    command.arg(format!("--blink-settings=preferredColorScheme={}", u8::from(!is_dark)));
-    let output = command.args(arguments).output().expect("Chromium starts");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
 #[test]
 fn the_page_has_no_markup_from_tools_and_fetches_nothing() {
     let page = fs::read_to_string(hostile_page().path("report.html")).unwrap();
-    assert!(page.contains("&lt;script&gt;") && page.contains("&#60;script&#62;") && page.contains("&#60;img src=x"));
+    assert!(page.contains("&lt;script&gt;") && page.contains("&#60;script&#62;"));
+    assert!(!page.contains("img src"), "such a key is data, and no path holds it");
     assert!(["<script", "<img", "<link", "href=", "url(", "NaN"].iter().all(|markup| !page.contains(markup)));
 }
 
@@ -62,24 +52,13 @@ fn a_page_can_be_made_of_nothing() {
 #[ignore = "needs Chromium; .ci/browser runs it"]
 fn a_browser_shows_names_as_text_in_both_themes() {
     let desk = hostile_page();
-    desk.write("inspector.html", INSPECTOR);
     for (is_dark, card, ink) in
         [(false, "rgb(255, 255, 255)", "rgb(27, 33, 48)"), (true, "rgb(24, 28, 37)", "rgb(230, 233, 239)")]
     {
-        let dom = chromium(&desk, is_dark, &["--allow-file-access-from-files", "--dump-dom", "inspector.html"]);
-        let seen: Value = serde_json::from_str(
-            dom.split(['<', '>'])
-                .find(|text| text.starts_with('{'))
-                .unwrap()
-                .replace("&lt;", "<")
-                .replace("&gt;", ">")
-                .as_str(),
-        )
-        .unwrap();
+        let seen = chromium::inspect(desk.0.path(), is_dark, INSPECTOR);
         let labels = seen["labels"].as_array().unwrap();
         // In three plots and two tables.
         assert_eq!(labels.iter().filter(|label| *label == SCRIPT).count(), 5);
-        assert!(labels.iter().any(|label| label.as_str().unwrap().contains(FIELD)));
         assert_eq!([&seen["injected"], &seen["clipped"], &seen["overflow"]], [0, 0, 0]);
         assert_eq!([&seen["card"], &seen["ink"]], [card, ink]);
     }
@@ -101,15 +80,16 @@ fn a_browser_draws_the_two_themes_differently() {
     let calls = tools.into_iter().flat_map(|(tool, calls, least, range)| vec![(tool, least, range); calls]);
     let calls: Vec<_> =
         calls.map(|(tool, least, range)| (tool, (least * f64::powf(range, random.f64())) as usize)).collect();
-    let (desk, kept) = (Desk::new(), Path::new(env!("CARGO_TARGET_TMPDIR")));
-    desk.write("toolshape.toml", desk.record("calls.jsonl", &calls).stdout("tune calls.jsonl --share 90"));
+    let desk = Desk::new();
+    let kept = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    desk.write("toolshape.toml", desk.record("calls.jsonl", &calls).stdout("tune calls.jsonl"));
     desk.stdout("report calls.jsonl --config toolshape.toml --price 3 --html report.html");
     fs::copy(desk.path("calls.jsonl"), kept.join("calls.jsonl")).unwrap();
 
     let [light, dark] = [("light", false), ("dark", true)].map(|(theme, is_dark)| {
         let picture = kept.join(format!("report-{theme}.png"));
-        chromium(
-            &desk,
+        chromium::run(
+            desk.0.path(),
             is_dark,
             &["--window-size=1240,1010", &format!("--screenshot={}", picture.display()), "report.html"],
         );

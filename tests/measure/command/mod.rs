@@ -8,13 +8,21 @@ mod tune;
 use std::{fs, path::PathBuf};
 
 use assert_cmd::Command;
-use serde_json::Value;
-use toolshape::{ShapeLayer, measure::Recorder};
+use serde_json::{Value, json};
+use toolshape::{ShapeLayer, Tokenizer, ToolCall, layer::Cost, measure::Recorder};
 
 use crate::traffic;
 
 /// A temporary working directory for the command.
 struct Desk(tempfile::TempDir);
+
+/// What the model does with a result that is cut.
+#[derive(Clone, Copy, PartialEq)]
+enum Habit {
+    Query,
+    ReadOnePage,
+    ReadToEnd,
+}
 
 struct Output {
     code: i32,
@@ -37,19 +45,38 @@ impl Desk {
         self
     }
 
-    /// Records calls of the tracker, each with its number of rows. The second page of every third is read.
+    fn record(&self, name: &str, calls: &[(&str, usize)]) -> &Self {
+        self.record_with(name, calls, Habit::Query);
+        self
+    }
+
+    /// Records calls of the tracker, each with its number of rows. Returns the tokens that the model was given.
     #[tokio::main(flavor = "current_thread")]
-    async fn record(&self, name: &str, calls: &[(&str, usize)]) -> &Self {
+    async fn record_with(&self, name: &str, calls: &[(&str, usize)], habit: Habit) -> usize {
         let recorder = Recorder::append(self.path(name)).unwrap();
         let layer = ShapeLayer::default().usage(|usage| usage.record(&recorder));
         layer.advertise(calls.iter().map(|(tool, _)| traffic::tool(tool)));
-        for (index, (tool, rows)) in calls.iter().enumerate() {
-            let page = traffic::call(&layer, tool, *rows).await;
-            if index % 3 == 0 {
-                traffic::next_page(&layer, "read_result", &page).await;
+        let mut first_pages = Vec::new();
+        for (tool, rows) in calls {
+            first_pages.push(traffic::call(&layer, tool, *rows).await);
+        }
+        // The reads come after all calls, so that only their cursors tell whose they are.
+        let mut given = first_pages.clone();
+        for mut page in first_pages.into_iter().filter(|page| page.page().is_some_and(|page| page.is_cut)) {
+            if habit == Habit::Query {
+                let query = json!({"cursor": page.page().unwrap().cursor, "search": "no such words", "jq": null});
+                given.push(traffic::send(&layer, ToolCall::new("read_result", query)).await.unwrap());
+                continue;
+            }
+            while let Some(next) = traffic::next_page(&layer, "read_result", &page).await {
+                given.push(next.clone());
+                page = next;
+                if habit == Habit::ReadOnePage {
+                    break;
+                }
             }
         }
-        self
+        given.iter().map(|page| Cost::of(page, &Tokenizer::o200k()).tokens).sum()
     }
 
     fn command(&self, words: &str) -> Command {
@@ -84,7 +111,8 @@ impl Desk {
 
 impl Output {
     fn of(command: &mut Command) -> Self {
-        let (output, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
 }

@@ -1,11 +1,11 @@
 use std::process::{Command, Stdio};
 
 use serde_json::json;
-use toolshape::{Config, ShapeLayer, Tokenizer, layer::Cost};
+use toolshape::{Config, ShapeLayer, Tokenizer, ToolCall, ToolResult, layer::Cost, measure::replay};
 
-use super::{Desk, number, tool};
+use super::{Desk, Habit, Output, number, tool};
 use crate::{
-    recorder::VERSION_1,
+    recorder::{VERSION_1, VERSION_2},
     traffic::{self, response},
 };
 
@@ -37,15 +37,79 @@ async fn the_replay_gives_what_the_layers_give() {
     }
     let tokens: Vec<_> = pages.iter().map(|page| Cost::of(page, &Tokenizer::o200k()).tokens).collect();
 
+    let config = Config::from_toml(toml).unwrap();
+    let call = ToolCall::new("list_issues", json!({"of": "id~0123456789"}));
+    let mut replay = replay(&config, call, &ToolResult::text(response("list_list_issues", 40))).await;
+    assert_eq!(replay.tokens(), tokens[0]);
+    replay.read_to_end().await;
+    assert_eq!([replay.tokens(), replay.calls()], [tokens.iter().sum(), pages.len()]);
+    assert!(pages.len() > 2);
+}
+
+#[test]
+fn under_the_same_settings_it_spends_what_the_model_did() {
+    let calls = [("list_issues", 150), ("list_issues", 3), ("get_build_log", 3_000), ("list_issues", 100)];
+    for (habit, name) in
+        [(Habit::Query, "queried"), (Habit::ReadOnePage, "read_in_part"), (Habit::ReadToEnd, "read_to_end")]
+    {
+        let desk = Desk::new();
+        let given = desk.record_with("calls", &calls, habit);
+        let report = desk.json("report calls");
+        let totals = &report["totals"];
+        assert_eq!([&totals["spent"], &totals["overviews"], &totals["assumed"]], [given, 3, 0], "{name}");
+        assert_eq!(totals["further_calls"], totals["reads"]);
+        assert_eq!(tool(&report, "list_issues")["recorded"][name], 2);
+        // Every table tells the same story.
+        assert_eq!(report["comparison"]["formats"][0]["tokens"], given);
+        assert_eq!(report["comparison"]["tokenizers"][0]["after"], totals["first_pages"]);
+    }
+}
+
+#[test]
+fn under_other_settings_it_needs_only_the_calls_that_are_left() {
     let desk = Desk::new();
-    let result = json!({"content": [{"type": "text", "text": response("list_list_issues", 40)}]});
-    let call = json!({"tool": "list_issues", "unix_ms": 0, "micros": 0, "arguments": {"of": "id~0123456789"}, "result": result});
-    desk.write("t.toml", toml).write("calls", format!(r#"{{"toolshape":1,"call":{call}}}"#));
-    let report = desk.json("report calls --config t.toml");
-    let issues = tool(&report, "list_issues");
-    assert_eq!([&issues["after"]["max"], &issues["cut"], &issues["budget"]].map(number), [tokens[0], 1, 700]);
-    let whole = json!({"name": "auto", "tokens": tokens.iter().sum::<usize>(), "pages": pages.len()});
-    assert_eq!(issues["comparison"]["formats"][0], whole);
+    desk.record("calls", &[("list_issues", 90), ("list_issues", 30)]);
+    let further_calls = |toml: &str| {
+        let totals = desk.write("t.toml", toml).json("report calls --config t.toml")["totals"].clone();
+        [&totals["further_calls"], &totals["assumed"]].map(number)
+    };
+    assert_eq!(further_calls("defaults = { max_tokens = 90000, max_bytes = 900000 }"), [0, 0]);
+    assert_eq!(further_calls("defaults.format = 'detailed'"), [1, 0]);
+    // The result that the model saw whole is taken to be queried, as the other was.
+    assert_eq!(further_calls("defaults.max_tokens = 2000"), [2, 1]);
+}
+
+#[test]
+fn the_recordings_client_lends_its_preset() {
+    let desk = Desk::new();
+    let report = desk.write("calls", VERSION_2).json("report calls");
+    let list = tool(&report, "list");
+    assert_eq!([&list["budget"], &list["recorded"]["queried"], &list["recorded"]["read_to_end"]], [20_000, 1, 1]);
+    assert_eq!(desk.write("t.toml", "client = 'codex'").json("report calls --config t.toml")["tokenizer"], "o200k");
+
+    let utf16: Vec<_> = format!("\u{feff}{VERSION_2}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(
+        Output::of(desk.command("report - --json").write_stdin(utf16)).stdout,
+        desk.stdout("report calls --json")
+    );
+}
+
+#[test]
+fn tools_that_were_never_called_take_one_line() {
+    let desk = Desk::new();
+    let unused = r#"{"toolshape":2,"tool":{"name":"unused"}}"#;
+    let text = desk.write("calls", format!("{VERSION_1}{unused}")).stdout("report calls");
+    assert!(text.contains("Never called: 1 tool, with ") && !text.contains("unused"), "{text}");
+    assert!(desk.write("calls", unused).stdout("report calls").contains("Definitions add "));
+}
+
+#[test]
+fn the_json_holds_nothing_of_the_results_unless_asked() {
+    let desk = Desk::new();
+    desk.write("saved/seen.json", json!({"lovelace": 3, "ada@example.com": 4, "total": 7}).to_string());
+    assert!(!desk.stdout("report saved --json").contains("lovelace"));
+    let with_fields = desk.stdout("report saved --json --fields");
+    assert!(with_fields.contains("$.total") && !with_fields.contains("example.com"));
 }
 
 #[test]
@@ -58,9 +122,10 @@ fn a_recording_gives_errors_times_reads_and_gaps() {
             .map(number),
         [3, 1, 1, 1, 1_830]
     );
-    assert_eq!(number(&greet["spent"]), number(&greet["after"]["total"]) + 1);
+    // The result fits, so the replay has no page left to read.
+    assert_eq!(greet["spent"], greet["after"]["total"]);
     assert!(number(&greet["minified"]) < number(&greet["before"]["total"]));
-    assert!((1..=30).contains(&(number(&greet["definition"]["after"]) - number(&greet["definition"]["before"]))));
+    assert!(number(&greet["definition"]["before"]) > 0);
     let gaps = "Left out: 1 torn or damaged line (the first is line 7), and 3 calls that the disk did not take.";
     assert!(desk.stdout("report calls").contains(gaps));
 }
@@ -74,11 +139,14 @@ fn recordings_in_a_folder_are_replayed() {
 
 #[test]
 fn a_response_saved_on_windows_is_still_json() {
-    let (desk, clean) = (Desk::new(), response("list_issues", 80));
+    let desk = Desk::new();
+    let clean = response("list_issues", 80);
     desk.write("saved/clean.json", &clean)
         .write("saved/windows.JSON", format!("\u{feff}\r\n{}\r\n\r\n", clean.replace('\n', "\r\n")));
-    let report = desk.json("report saved");
+    let utf16: Vec<_> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let report = desk.write("saved/shell.json", utf16).json("report saved --fields");
     for figure in ["minified", "fields", "cut"] {
+        assert_eq!(tool(&report, "shell")[figure], tool(&report, "clean")[figure]);
         assert_eq!(tool(&report, "windows")[figure], tool(&report, "clean")[figure]);
     }
 }

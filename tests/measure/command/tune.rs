@@ -1,13 +1,21 @@
-use serde_json::Value;
+use serde_json::{Value, json};
 use toolshape::Config;
 
-use super::{Desk, number, tool};
+use super::{Desk, Habit, number, tool};
 
-/// Ten calls each of a tool with a long tail, one with small results, and one whose results never fit.
-fn recorded() -> Desk {
-    let issues = [2, 3, 3, 4, 5, 6, 8, 9, 12, 50].map(|rows| ("list_issues", rows));
+/// Results of about 4,000 to 8,000 tokens, which fit the default budget, and two that do not.
+const ISSUES: [(&str, usize); 6] = [
+    ("list_issues", 17),
+    ("list_issues", 20),
+    ("list_issues", 90),
+    ("list_issues", 25),
+    ("list_issues", 28),
+    ("list_issues", 100),
+];
+
+fn recorded(habit: Habit) -> Desk {
     let desk = Desk::new();
-    desk.record("calls", &[&issues[..], &[("list_users", 1); 10], &[("get_build_log", 800); 2]].concat());
+    desk.record_with("calls", &[&ISSUES[..], &[("list_users", 1); 3]].concat(), habit);
     desk
 }
 
@@ -21,54 +29,89 @@ fn predictions(toml: &str, label: &str) -> Vec<usize> {
     after_arrow.map(|rest| rest.split([' ', '%']).next().unwrap().replace(',', "").parse().unwrap()).collect()
 }
 
-fn first_pages(report: &Value) -> usize {
-    report["tools"].as_array().unwrap().iter().map(|tool| number(&tool["after"]["total"])).sum()
+fn entry(toml: &str) -> Value {
+    json!(toml.parse::<toml::Table>().unwrap())["tools"]["list_issues"].clone()
 }
 
 #[test]
-fn the_budget_is_the_smallest_and_does_what_was_predicted() {
-    let desk = recorded();
-    let toml = desk.stdout("tune calls --share 90");
-    let report = replayed(&desk, &toml);
-    let issues = tool(&report, "list_issues");
-    assert_eq!(issues["cut"], 1);
-    assert_eq!(predictions(&toml, "on one page:")[1], 90);
-    assert_eq!(predictions(&toml, "first pages:")[..2], [first_pages(&report), number(&issues["after"]["total"])]);
-    assert_eq!(report["comparison"]["formats"][0]["tokens"], predictions(&toml, "every page:")[0]);
+fn a_tool_whose_results_are_queried_gets_a_smaller_budget_as_predicted() {
+    let desk = recorded(Habit::Query);
+    let toml = desk.stdout("tune calls");
+    assert!(number(&entry(&toml)["max_tokens"]) <= 3_000 && entry(&toml)["format"].is_null(), "{toml}");
+    assert!(toml.contains("cut in the recording: 2 queried.") && !toml.contains("list_users"));
 
-    let budget = number(&issues["budget"]);
-    let lower = format!("tools.list_issues.max_tokens = {}", budget - 10_usize.pow((budget - 1).ilog10() - 1));
-    assert!(number(&tool(&replayed(&desk, &lower), "list_issues")["cut"]) > 1);
-    assert!(!toml.contains("list_users") && toml.contains("[tools.get_build_log]\n#> Short of the goal"));
-    assert_eq!(desk.stdout("tune calls --share 0.9"), toml);
+    let totals = &replayed(&desk, &toml)["totals"];
+    let figures = [&totals["first_pages"], &totals["spent"], &totals["further_calls"]].map(number);
+    assert_eq!(["first pages:", "spent:", "further calls:"].map(|label| predictions(&toml, label)[0]), figures);
+    assert_eq!(predictions(&toml, "total cost:")[0], figures[1] + 1_000 * figures[2]);
 }
 
 #[test]
-fn no_budget_passes_the_ceiling() {
-    let config = Config::from_toml(&recorded().stdout("tune calls --share 100 --ceiling 777")).unwrap();
-    assert_eq!(["list_issues", "get_build_log"].map(|tool| config.max_tokens_of(tool)), [777, 777]);
+fn a_tool_whose_results_are_read_to_the_end_keeps_its_budget_and_skips_the_overview() {
+    let toml = recorded(Habit::ReadToEnd).stdout("tune calls");
+    assert_eq!(entry(&toml), json!({"format": "concise"}), "{toml}");
+    assert!(toml.contains("2 read to the end") && toml.contains("It leaves fields out."));
+}
+
+#[test]
+fn the_price_of_a_call_the_share_and_the_ceiling_bound_the_choice() {
+    let desk = recorded(Habit::Query);
+    let cut = |flags: &str| number(&replayed(&desk, &desk.stdout(&format!("tune calls {flags}")))["totals"]["cut"]);
+    assert_eq!(cut("--call-price 0"), 6);
+    assert!(cut("--call-price 100000") <= 2 && cut("--share 0.6") <= 2);
+
+    let toml = desk.stdout("tune calls --share 100 --ceiling 777");
+    assert_eq!(Config::from_toml(&toml).unwrap().max_tokens_of("list_issues"), 777);
+    assert!(toml.contains("Short of the goal"));
 }
 
 #[test]
 fn an_offered_rule_does_what_was_predicted_once_uncommented() {
     let desk = Desk::new();
     let toml = desk.record("calls", &[("search*", 20), ("search*", 20)]).stdout("tune calls --max-tokens 9000");
-    assert!(toml.contains("\"$.items[*].body\"") && !toml.contains(".title"));
+    assert!(toml.contains("\"$.items[*].body\"") && !toml.contains(".title"), "{toml}");
     let report = replayed(&desk, &toml.replace("# concise.hide", "concise.hide"));
-    assert_eq!(predictions(&toml, "first pages:").last(), Some(&first_pages(&report)));
+    assert_eq!(predictions(&toml, "spent:").last(), Some(&number(&report["totals"]["spent"])));
     assert_eq!(Config::from_toml(&toml).unwrap().max_tokens_of("search_other"), 9_000);
 }
 
 #[test]
-fn the_given_configuration_stays_and_old_notes_go() {
-    let desk = recorded();
-    let given = "\u{feff}# Ours.\r\nprefix = 't_'\r\ntools.list_issues = { hint = 'Filter.', max_tokens = 9000 }\r\n";
-    let once = desk.write("given.toml", given).stdout("tune calls --share 90 --config given.toml");
-    assert!(["# Ours.", "prefix = 't_'", "hint = 'Filter.'"].iter().all(|kept| once.contains(kept)), "{once}");
-    assert_eq!(predictions(&once, "first pages:")[0], first_pages(&replayed(&desk, &once)));
+fn what_a_tool_is_called_for_is_never_offered_for_hiding() {
+    let rows = |count| Value::from_iter((0..count).map(|row| json!([row, "some words", 1.5])));
+    let desk = Desk::new();
+    desk.write("saved/sql.json", json!({"columns": ["a", "b", "c"], "rows": rows(200)}).to_string())
+        .write("saved/batch.json", json!([{"statement": 1, "rows": rows(200)}]).to_string())
+        .write(
+            "saved/three.json",
+            json!({"added": rows(90), "kept": rows(100), "meta": {"gone": rows(80)}}).to_string(),
+        )
+        .write("saved/file.json", json!({"path": "a.txt", "content": "some words ".repeat(900)}).to_string());
+    let toml = desk.stdout("tune saved");
+    assert!(toml.contains("Tuned on 4 calls") && !toml.contains("concise.hide"), "{toml}");
+}
 
-    let twice = desk.stdout("tune calls --share 90 --config tuned.toml");
+#[test]
+fn the_given_configuration_stays_and_old_notes_go() {
+    let desk = recorded(Habit::Query);
+    let given = "\u{feff}# Ours.\r\nprefix = 't_'\r\ntools.list_issues = { hint = 'Filter.', max_tokens = 9000 }\r\n";
+    let utf16: Vec<_> = given.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let once = desk.write("given.toml", utf16).stdout("tune calls --config given.toml");
+    assert!(["# Ours.", "prefix = 't_'", "hint = 'Filter.'"].iter().all(|kept| once.contains(kept)), "{once}");
+    assert_eq!(predictions(&once, "spent:")[0], number(&replayed(&desk, &once)["totals"]["spent"]));
+
+    let twice = desk.stdout("tune calls --config tuned.toml");
     assert_eq!(twice.matches("Tuned on").count(), 1);
-    assert!(twice.contains("New budgets for 0 of 3 tools") && !twice.contains("instead of"), "{twice}");
+    assert!(twice.contains("New settings for 0 of 2 tools") && !twice.contains("instead of"), "{twice}");
     assert_eq!(once.parse::<toml::Table>().unwrap(), twice.parse().unwrap());
+}
+
+#[test]
+fn a_named_server_is_tuned_in_its_own_table() {
+    let desk = recorded(Habit::Query);
+    let toml = desk
+        .write("all.toml", "[servers.tracker]\nprefix = 't_'")
+        .stdout("tune calls --config all.toml --server tracker");
+    assert!(toml.contains("[servers.tracker.tools.list_issues]") && !toml.contains("[tools"), "{toml}");
+    let report = desk.write("all.toml", toml).json("report calls --config all.toml --server tracker");
+    assert!(number(&tool(&report, "list_issues")["budget"]) <= 3_000);
 }

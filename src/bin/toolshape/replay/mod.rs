@@ -1,117 +1,146 @@
-//! Sends recorded results through the real layers.
+//! What recorded calls would cost under other settings.
 
+mod history;
 mod source;
 
-use std::{convert::Infallible, future::ready, io};
+use std::{io, ops::AddAssign};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 use tokio::runtime::{Builder, Runtime};
 use toolshape::{
-    Config, ShapeLayer, StoreConfig, Tool, ToolCall, ToolConfig, ToolResult,
-    layer::{Cost, OverrideLayer, PaginationLayer},
+    Config, Format, StoreConfig, ToolCall, ToolConfig, ToolResult,
+    measure::{PageSummary, Replay, replay},
 };
-use tower::{ServiceBuilder, ServiceExt};
 
-pub(crate) use self::source::{Call, Sampler, Source, sniff};
+use self::history::{Queries, Reading, Step};
+pub(crate) use self::{
+    history::Habits,
+    source::{Call, Sampler, Source, sniff},
+};
 
-pub(crate) struct Replay(Runtime);
+/// One short answer with its notice, for a tool whose results were never queried in the recording.
+const USUAL_QUERY: Queries = Queries { calls: 1, tokens: 200 };
 
-/// The settings for one tool's calls.
-pub(crate) struct Setup {
-    config: Config,
-    /// As the model knows the tool.
-    name: String,
+/// A page holds a little more or less data when its notice changes, which must not count as one more page to read.
+const SLACK_BYTES: usize = 500;
+
+pub(crate) struct Replayer(Runtime);
+
+/// What some calls cost, with all that the model reads of their results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub(crate) struct Spending {
+    pub(crate) calls: usize,
+    /// The calls whose result takes more than one page. Those that open with an overview are among them.
+    pub(crate) cut: usize,
+    pub(crate) overviews: usize,
+    /// The calls of `read_result`.
+    pub(crate) further_calls: usize,
+    pub(crate) first_pages: usize,
+    pub(crate) tokens: usize,
+    /// The cut results of which the recording does not tell what the model would do.
+    pub(crate) assumed: usize,
 }
 
-/// How much of a result the model is taken to read.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Reading {
-    FirstPage,
-    AllPages,
-}
-
-pub(crate) struct Replayed {
-    pub(crate) first_page: ToolResult,
-    pub(crate) is_cut: bool,
-    /// The tokens of the pages after the first, with [`Reading::AllPages`].
-    pub(crate) later_tokens: usize,
-    pub(crate) pages: usize,
-}
-
-impl Setup {
-    pub(crate) fn new(config: &Config, tool: &str) -> Self {
-        Self { config: offline(config), name: shown_name(config, tool) }
+impl AddAssign for Spending {
+    fn add_assign(&mut self, other: Self) {
+        self.calls += other.calls;
+        self.cut += other.cut;
+        self.overviews += other.overviews;
+        self.further_calls += other.further_calls;
+        self.first_pages += other.first_pages;
+        self.tokens += other.tokens;
+        self.assumed += other.assumed;
     }
-
-    /// `config`, with `change` winning over whatever else it says about `tool`.
-    pub(crate) fn with(config: &Config, tool: &str, change: ToolConfig) -> Self {
-        Self::new(&config.clone().tool(&globset::escape(tool), change), tool)
-    }
 }
 
-/// `config` with its store in memory. It serves one result, so it needs no bound.
+/// `config`, with `change` winning over whatever else it says about `tool`.
+pub(crate) fn changed(config: &Config, tool: &str, change: ToolConfig) -> Config {
+    config.clone().tool(&globset::escape(tool), change)
+}
+
+/// `config` with its store in memory, for a command that stores one result at most and so needs no bound.
 pub(crate) fn offline(config: &Config) -> Config {
     let mut store = StoreConfig::default();
     store.max_bytes = usize::MAX;
     config.clone().store(store)
 }
 
-fn shown_name(config: &Config, tool: &str) -> String {
-    let named = Tool::try_from(json!({"name": tool})).ok();
-    let shown = named.and_then(|named| OverrideLayer::new(config.clone()).advertise(named));
-    shown.as_ref().map_or(tool, Tool::name).to_owned()
-}
-
-impl Replay {
+impl Replayer {
     pub(crate) fn new() -> io::Result<Self> {
         Builder::new_current_thread().enable_time().build().map(Self)
     }
 
-    /// What the model would get if `call`, with these `arguments`, were answered with `result`.
-    pub(crate) fn run(
-        &self,
-        Setup { config, name }: &Setup,
-        call: &Call,
-        arguments: &Value,
-        result: &ToolResult,
-        reading: Reading,
-    ) -> Replayed {
-        let result = result.clone();
-        // Lookups are not recorded, so ids whose names come from another tool stay as they are.
-        let handler = move |call: ToolCall| {
-            ready(Ok::<_, Infallible>(if call.is_lookup() { ToolResult::text("{}") } else { result.clone() }))
-        };
-        let service = ServiceBuilder::new().layer(ShapeLayer::new(config.clone())).service_fn(handler);
-        let ask = |name: &str, arguments| {
-            let call = ToolCall::new(name, arguments).with_catalog(call.catalog.clone());
-            let Ok(page) = self.0.block_on(service.clone().oneshot(call));
-            page
-        };
-        let next_cursor = |page: &ToolResult| page.page()?.next_cursor.clone();
+    /// What the model would spend on `call` under `config`, and its first page.
+    pub(crate) fn run(&self, config: &Config, call: &Call, result: &ToolResult) -> (Spending, ToolResult) {
+        self.0.block_on(async {
+            let mut replay = replay(config, request(call), result).await;
+            let first_page = replay.page().clone();
+            let first_tokens = replay.tokens();
+            let summary = PageSummary::of(&first_page).unwrap_or_default();
 
-        let first_page = ask(name, without_short_ids(arguments));
-        let (mut later_tokens, mut pages) = (0, 1);
-        let mut next = next_cursor(&first_page).filter(|_| reading == Reading::AllPages);
-        if next.is_some() {
-            let reader = shown_name(config, PaginationLayer::new(config.clone()).read_tool(&call.catalog).name());
-            while let Some(cursor) = next {
-                let page = ask(&reader, json!({"cursor": cursor}));
-                later_tokens += Cost::of(&page, &config.active_tokenizer()).tokens;
-                (pages, next) = (pages + 1, next_cursor(&page));
+            let mut queries = Queries::default();
+            match &call.reading {
+                Reading::Recorded(steps) => repeat(&mut replay, steps).await,
+                _ if !summary.is_cut => {}
+                Reading::Queries(usual) => queries = *usual,
+                Reading::Unknown if has_overview_by_default(call, result).await => queries = USUAL_QUERY,
+                Reading::Unknown | Reading::ToTheEnd => replay.read_to_end().await,
             }
-        }
-        Replayed { is_cut: first_page.page().is_some_and(|page| page.is_cut), first_page, later_tokens, pages }
+            let spending = Spending {
+                calls: 1,
+                cut: summary.is_cut.into(),
+                overviews: summary.is_overview.into(),
+                further_calls: replay.calls() - 1 + queries.calls,
+                first_pages: first_tokens,
+                tokens: replay.tokens() + queries.tokens,
+                assumed: (summary.is_cut && !matches!(call.reading, Reading::Recorded(_))).into(),
+            };
+            (spending, first_page)
+        })
     }
 }
 
-/// A replay has issued no short ids, and would refuse a call that holds one.
-fn without_short_ids(arguments: &Value) -> Value {
-    match arguments {
-        Value::String(text) => text.replace('~', "-").into(),
-        Value::Array(items) => items.iter().map(without_short_ids).collect(),
-        Value::Object(members) => {
-            members.iter().map(|(key, value)| (key.replace('~', "-"), without_short_ids(value))).collect()
+fn request(call: &Call) -> ToolCall {
+    let request = ToolCall::new(&*call.tool, call.arguments.clone()).with_catalog(call.catalog.clone());
+    if call.is_for_program { request.for_program() } else { request }
+}
+
+async fn has_overview_by_default(call: &Call, result: &ToolResult) -> bool {
+    if let Some(known) = call.has_overview_by_default.get() {
+        return *known;
+    }
+    let replay = replay(&Config::default(), request(call), result).await;
+    *call.has_overview_by_default.get_or_init(|| PageSummary::of(replay.page()).is_some_and(|page| page.is_overview))
+}
+
+/// Reads as much as the model did, and asks what it asked, unless the first page is all of the result.
+async fn repeat(replay: &mut Replay, steps: &[Step]) {
+    let Some(summary) = PageSummary::of(replay.page()) else { return };
+    let shown = replay.page().page().map(|page| page.format).filter(|_| !summary.is_overview);
+    if !summary.is_cut && shown == Some(Format::Detailed) {
+        return;
+    }
+    // To ask for the view that the first page already shows is to read on.
+    let is_shown = |step: &&Step| {
+        let asked = step.arguments.get("response_format");
+        !step.is_query() && asked.is_none_or(|asked| shown.is_some_and(|shown| *asked == shown.to_string()))
+    };
+    let (first_view, others): (Vec<_>, Vec<_>) = steps.iter().partition(is_shown);
+    if let Some(furthest) = first_view.into_iter().max_by_key(|step| (step.reached_end, step.data_bytes)) {
+        read_on(replay, furthest).await;
+    }
+    for step in others {
+        if replay.query(step.arguments.clone().into()).await.is_some() {
+            read_on(replay, step).await;
         }
-        other => other.clone(),
+    }
+}
+
+async fn read_on(replay: &mut Replay, step: &Step) {
+    let data_bytes = |page: &ToolResult| PageSummary::of(page).map_or(0, |page| page.data_bytes);
+    let mut read = data_bytes(replay.page());
+    while step.reached_end || read + SLACK_BYTES < step.data_bytes {
+        let Some(page) = replay.next_page().await else { return };
+        read += data_bytes(page);
     }
 }

@@ -7,10 +7,7 @@ use serde::Deserialize;
 use toolshape::Tokenizer;
 
 use super::figures::{Definition, Report};
-use crate::{
-    input::{read_without_bom, with_reader},
-    show,
-};
+use crate::{input, show};
 
 /// The part of `--json` that is compared.
 #[derive(Deserialize)]
@@ -37,10 +34,12 @@ struct Tool {
 
 impl Baseline {
     pub(super) fn read(path: &Path, tokenizer: &Tokenizer) -> anyhow::Result<Self> {
-        let (bytes, path) = (with_reader(path, |reader| read_without_bom(reader))?, path.display());
-        let baseline: Self = serde_json::from_slice(&bytes)
+        let json = input::read(path)?;
+        let path = path.display();
+        let baseline: Self = serde_json::from_str(&json)
             .with_context(|| format!("{path} is not the output of `toolshape report --json`"))?;
-        let (then, now) = (show::name(&baseline.tokenizer), tokenizer.name());
+        let then = show::name(&baseline.tokenizer);
+        let now = tokenizer.name();
         ensure!(then == now, "{path} counts {then} tokens, and this report {now} tokens; make the baseline again");
         Ok(baseline)
     }
@@ -56,11 +55,13 @@ impl Baseline {
         for new in &report.tools {
             let old = self.tools.iter().find(|old| old.name == new.name);
             has_new_calls |= new.calls > 0 && old.is_none_or(|old| old.calls == 0);
-            let (Some(old), name) = (old, show::name(&new.name)) else { continue };
+            let Some(old) = old else { continue };
+            let name = show::name(&new.name);
             costs.push((format!("a call of {name}"), mean(old.spent, old.calls), mean(new.spent, new.calls)));
             costs.push((format!("the definition of {name}"), shown(old.definition), shown(new.definition)));
         }
-        let (old, new) = (&self.totals, &report.totals);
+        let old = &self.totals;
+        let new = &report.totals;
         costs.push(("the list of tools".to_owned(), shown(old.definitions), shown(new.definitions)));
         // Otherwise a different mix of the same calls would count as growth.
         if has_new_calls {

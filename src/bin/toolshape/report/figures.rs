@@ -2,8 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{compare::Comparison, spread::Summary};
-use crate::show;
+use super::{
+    compare::{Alternative, Comparison, Count},
+    spread::Summary,
+};
+use crate::{
+    replay::Habits,
+    show::{self, Table},
+};
 
 #[derive(Serialize)]
 pub(super) struct Report {
@@ -16,6 +22,8 @@ pub(super) struct Report {
     pub(super) unreadable_lines: usize,
     #[serde(skip)]
     pub(super) gaps: Option<String>,
+    #[serde(skip)]
+    pub(super) are_fields_sampled: bool,
 }
 
 #[derive(Serialize)]
@@ -23,10 +31,14 @@ pub(super) struct Totals {
     pub(super) calls: usize,
     pub(super) errors: usize,
     pub(super) cut: usize,
+    pub(super) overviews: usize,
     pub(super) reads: usize,
+    pub(super) further_calls: usize,
+    pub(super) assumed: usize,
+    pub(super) media: usize,
     pub(super) before: usize,
     pub(super) minified: usize,
-    /// First pages as replayed, and reads as recorded.
+    pub(super) first_pages: usize,
     pub(super) spent: usize,
     /// With `read_result`'s.
     pub(super) definitions: Option<Definition>,
@@ -55,6 +67,8 @@ pub(super) struct ToolReport {
     pub(super) errors: usize,
     /// The calls that ended in a protocol error, a task or a request for input.
     pub(super) without_result: usize,
+    /// The images, sounds and links, which pass unchanged and are not counted.
+    pub(super) media: usize,
     pub(super) micros: Option<Summary>,
     pub(super) definition: Option<Definition>,
     pub(super) budget: usize,
@@ -64,7 +78,15 @@ pub(super) struct ToolReport {
     pub(super) after: Summary,
     /// The calls that take more than one page.
     pub(super) cut: usize,
+    pub(super) overviews: usize,
+    /// The calls of `read_result` in the recording, and what they did.
     pub(super) reads: usize,
+    pub(super) recorded: Habits,
+    /// The calls of `read_result` in the replay.
+    pub(super) further_calls: usize,
+    /// The cut results of which the recording does not tell what the model would do.
+    pub(super) assumed: usize,
+    /// First pages and further calls.
     pub(super) spent: usize,
     pub(super) fields: Vec<Field>,
     pub(super) comparison: Comparison,
@@ -80,16 +102,9 @@ pub(super) struct Field {
     pub(super) share: f64,
 }
 
-/// A table as both the terminal and the page show it. Its first column is text.
-pub(super) struct Sheet {
-    pub(super) title: &'static str,
-    pub(super) header: &'static [&'static str],
-    pub(super) rows: Vec<Vec<String>>,
-}
-
 impl Report {
     /// The tools whose results cost anything.
-    pub(super) fn called(&self) -> impl Iterator<Item = &ToolReport> + Clone {
+    pub(super) fn costly(&self) -> impl Iterator<Item = &ToolReport> + Clone {
         self.tools.iter().filter(|tool| tool.before.total + tool.spent > 0)
     }
 
@@ -97,24 +112,38 @@ impl Report {
         format!("{} tokens", self.tokenizer)
     }
 
-    /// What the figures rest on, where that is not every call.
+    /// What the figures leave out or rest on.
     pub(super) fn caveats(&self) -> Vec<String> {
-        let is_sampled =
-            self.tools.iter().any(|tool| tool.comparison.calls + tool.errors + tool.without_result < tool.calls);
-        let (compared, calls) = (show::count(self.comparison.calls), show::counted(self.totals.calls, "call"));
-        let sampled = is_sampled.then(|| format!("Fields and comparisons are estimated from {compared} of {calls}."));
-        let without: usize = self.tools.iter().map(|tool| tool.without_result).sum();
-        let without = (without > 0).then(|| {
-            format!("{} ended in a protocol error, a task or a request for input.", show::counted(without, "call"))
-        });
-        self.gaps.clone().into_iter().chain(without).chain(sampled).collect()
+        let unused = || self.tools.iter().filter(|tool| tool.calls == 0);
+        let unused_tokens = unused().filter_map(|tool| tool.definition).map(|tokens| tokens.after).sum();
+        let without_result = self.tools.iter().map(|tool| tool.without_result).sum();
+        let sentence = |number, noun, sentence: &dyn Fn(String) -> String| {
+            (number > 0).then(|| sentence(show::counted(number, noun)))
+        };
+        let caveats = [
+            sentence(unused().count(), "tool", &|tools| {
+                format!("Never called: {tools}, with {} tokens of definitions.", show::count(unused_tokens))
+            }),
+            sentence(self.totals.assumed, "cut result", &|results| {
+                format!("The recording does not show how the model reads {results}, so that is estimated.")
+            }),
+            sentence(self.totals.media, "block", &|blocks| {
+                format!("Not counted: {blocks} of images, sounds or links.")
+            }),
+            sentence(without_result, "call", &|calls| {
+                format!("{calls} ended in a protocol error, a task or a request for input.")
+            }),
+            self.are_fields_sampled.then(|| "Fields are estimated from a sample of the calls.".to_owned()),
+            self.gaps.clone(),
+        ];
+        caveats.into_iter().flatten().collect()
     }
 
-    pub(super) fn calls(&self) -> Sheet {
+    pub(super) fn calls(&self) -> Table {
         let row = |tool: &ToolReport| {
             let time = |of: fn(Summary) -> usize| tool.micros.map(|micros| format!("{:.1}", of(micros) as f64 / 1e3));
             let definition = |of: fn(Definition) -> usize| tool.definition.map(of).map(show::count);
-            let counts = [tool.calls, tool.errors, tool.cut, tool.reads].map(show::count);
+            let counts = [tool.calls, tool.errors, tool.cut, tool.overviews, tool.further_calls].map(show::count);
             let known = [time(|time| time.median), time(|time| time.p95)]
                 .into_iter()
                 .chain([definition(|tokens| tokens.before), definition(|tokens| tokens.after)]);
@@ -129,18 +158,34 @@ impl Report {
             "calls",
             "errors",
             "cut",
-            "pages\nread",
+            "overviews",
+            "further\ncalls",
             "ms\nmedian",
             "ms\np95",
             "definition\nbefore",
             "definition\nafter",
         ];
-        Sheet { title: "Calls", header, rows: self.tools.iter().map(row).collect() }
+        Table { title: "Calls", header, rows: self.tools.iter().filter(|tool| tool.calls > 0).map(row).collect() }
     }
 
-    pub(super) fn sizes(&self) -> Sheet {
+    /// What the model did in the recording, which the replay repeats.
+    pub(super) fn habits(&self) -> Table {
         let row = |tool: &ToolReport| {
-            let (before, after) = (tool.before, tool.after);
+            let Habits { queried, read_to_end, read_in_part, left, .. } = tool.recorded;
+            let counts = [queried, read_to_end, read_in_part, left];
+            (counts != [0; 4]).then(|| [show::name(&tool.name)].into_iter().chain(counts.map(show::count)).collect())
+        };
+        let header = &["tool", "queried", "read to\nthe end", "read\nin part", "left at the\nfirst page"];
+        Table {
+            title: "Results that were cut in the recording",
+            header,
+            rows: self.tools.iter().filter_map(row).collect(),
+        }
+    }
+
+    pub(super) fn sizes(&self) -> Table {
+        let row = |tool: &ToolReport| {
+            let ToolReport { before, after, .. } = tool;
             let sizes = [before.median, before.p95, before.max, after.median, after.p95, after.max, tool.spent];
             let changes = [before.total, tool.minified].map(|base| show::change(base, tool.spent));
             [show::name(&tool.name)].into_iter().chain(sizes.map(show::count)).chain(changes).collect()
@@ -157,25 +202,25 @@ impl Report {
             "against\noriginal",
             "against\nminified",
         ];
-        let rows = self.called().filter(|tool| tool.calls > 0).map(row).collect();
-        Sheet { title: "Tokens of a result, and of its first page", header, rows }
+        let rows = self.costly().map(row).collect();
+        Table { title: "Tokens of a result, and of its first page", header, rows }
     }
 
-    pub(super) fn comparisons(&self) -> [Sheet; 3] {
+    pub(super) fn comparisons(&self) -> [Table; 3] {
         let Comparison { formats, renderings, tokenizers, .. } = &self.comparison;
-        let view = |view: &super::compare::View| {
+        let view = |view: &Alternative| {
             let changes = [self.totals.before, self.totals.minified].map(|base| show::change(base, view.tokens));
             [view.name.clone(), show::count(view.pages), show::count(view.tokens)].into_iter().chain(changes).collect()
         };
-        let count = |count: &super::compare::Count| {
+        let count = |count: &Count| {
             let change = show::change(count.before, count.after);
             vec![count.name.clone(), show::count(count.before), show::count(count.after), change]
         };
         let header = &["", "pages", "tokens", "against\noriginal", "against\nminified"];
         [
-            Sheet { title: "Formats, if every page is read", header, rows: formats.iter().map(view).collect() },
-            Sheet { title: "Renderings, if every page is read", header, rows: renderings.iter().map(view).collect() },
-            Sheet {
+            Table { title: "Spent in each format", header, rows: formats.iter().map(view).collect() },
+            Table { title: "Spent in each rendering", header, rows: renderings.iter().map(view).collect() },
+            Table {
                 title: "Tokenizers",
                 header: &["", "before", "first\npages", "change"],
                 rows: tokenizers.iter().map(count).collect(),

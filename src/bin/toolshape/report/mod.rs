@@ -18,7 +18,7 @@ use std::{
 use anyhow::Context;
 
 use self::baseline::Baseline;
-use crate::{replay::Source, settings};
+use crate::{replay::Source, settings, show::amount};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,7 +32,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// A file from `proxy --record`, - for standard input, or a folder of saved responses
+    /// A file from `proxy --record` or `eval`, - for standard input, or a folder of saved responses
     recording: PathBuf,
 
     #[command(flatten)]
@@ -45,6 +45,10 @@ pub(crate) struct Args {
     /// Print JSON instead of tables
     #[arg(long)]
     json: bool,
+
+    /// Put the paths of the costliest fields in the JSON. They come from the results, and may hold keys that are data
+    #[arg(long, requires = "json")]
+    fields: bool,
 
     /// Also write a page with plots
     #[arg(long, value_name = "FILE")]
@@ -59,17 +63,16 @@ pub(crate) struct Args {
     tolerance: f64,
 }
 
-fn amount(text: &str) -> Result<f64, &'static str> {
-    let amount = text.trim_end_matches('%').parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
-    amount.ok_or("use a number of 0 or more, such as 2.5")
-}
-
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let config = args.settings.load()?;
-    let baseline = args.baseline.map(|path| Baseline::read(&path, &config.active_tokenizer())).transpose()?;
-    let report = tally::report(&Source::open(&args.recording)?, &config, args.price)?;
+    let source = Source::open(&args.recording, args.settings.load()?)?;
+    let baseline = args.baseline.map(|path| Baseline::read(&path, &source.config.active_tokenizer())).transpose()?;
+    let mut report = tally::report(&source, args.price)?;
     if let Some(path) = &args.html {
         fs::write(path, html::page(&report)?).with_context(|| path.display().to_string())?;
+    }
+    // No rule can tell every key that is data from the name of a field, and this output gets committed.
+    if args.json && !args.fields {
+        report.tools.iter_mut().for_each(|tool| tool.fields.clear());
     }
     let text = if args.json { serde_json::to_string_pretty(&report)? } else { table::tables(&report) };
     let printed = writeln!(io::stdout(), "{text}");

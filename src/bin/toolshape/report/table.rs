@@ -1,22 +1,24 @@
 //! The report on a terminal.
 
-use super::figures::{Report, Sheet};
+use super::figures::Report;
 use crate::show::{self, change, count, counted};
 
 /// The fields shown of each tool.
 const FIELDS: usize = 3;
 
 pub(super) fn tables(report: &Report) -> String {
-    let sheet = |sheet: Sheet| format!("{}\n{}", sheet.title, show::table(sheet.header, 1, sheet.rows));
-    let mut sections = vec![sheet(report.calls()), sheet(report.sizes())];
+    let tables = [report.calls(), report.sizes(), report.habits()];
+    let mut sections: Vec<_> = tables.iter().filter(|table| !table.rows.is_empty()).map(ToString::to_string).collect();
     sections.extend(fields(report));
-    sections.extend(report.comparisons().map(sheet));
+    if report.totals.calls > 0 {
+        sections.extend(report.comparisons().map(|table| table.to_string()));
+    }
     sections.push(totals(report).join("\n"));
     sections.join("\n\n")
 }
 
 fn fields(report: &Report) -> Option<String> {
-    let rows = report.called().flat_map(|tool| {
+    let rows = report.costly().flat_map(|tool| {
         tool.fields.iter().take(FIELDS).enumerate().map(|(index, field)| {
             let name = if index == 0 { show::name(&tool.name) } else { String::new() };
             [name, show::printable(&field.path, 70), format!("{:.0}%", 100.0 * field.share)]
@@ -28,9 +30,16 @@ fn fields(report: &Report) -> Option<String> {
 
 fn totals(report: &Report) -> Vec<String> {
     let totals = &report.totals;
-    let (calls, reads) = (counted(totals.calls, "call"), counted(totals.reads, "recorded read"));
     let mut lines = vec![
-        format!("Spent {} {} on the first pages of {calls}, and {reads}.", count(totals.spent), report.unit()),
+        format!(
+            "Spent {} {}: {} on the first pages of {}, and {} on {}.",
+            count(totals.spent),
+            report.unit(),
+            count(totals.first_pages),
+            counted(totals.calls, "call"),
+            count(totals.spent - totals.first_pages),
+            counted(totals.further_calls, "further call"),
+        ),
         format!(
             "That is {} against the originals ({}), and {} against minified JSON ({}).",
             change(totals.before, totals.spent),

@@ -1,39 +1,41 @@
 //! `toolshape tune`
 
+mod hiding;
 mod search;
 mod write;
 
 use std::{
-    fs,
     io::{self, Write},
     path::PathBuf,
     process::ExitCode,
 };
 
-use anyhow::ensure;
-
-use self::search::Goal;
-use crate::{replay::Source, settings};
+use self::{search::Goal, write::Tuning};
+use crate::{input, replay::Source, settings};
 
 const EXAMPLES: &str = "\
 Examples:
   toolshape tune calls.jsonl > toolshape.toml
-  toolshape tune calls.jsonl --share 80 --ceiling 4000
+  toolshape tune calls.jsonl --call-price 3000 --share 80
   toolshape tune responses/ --config toolshape.toml > tuned.toml";
 
-/// Prints a configuration with the smallest budgets at which most calls take one page
+/// Prints a configuration with the budget and format at which each tool costs least
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// A file from `proxy --record`, or a folder of saved responses
+    /// A file from `proxy --record` or `eval`, - for standard input, or a folder of saved responses
     recording: PathBuf,
 
     #[command(flatten)]
     settings: settings::Args,
 
-    /// The share of each tool's calls that should take one page: 95, 95% or 0.95
-    #[arg(long, value_name = "PERCENT", default_value = "95", value_parser = percent)]
-    share: f64,
+    /// The tokens that each further call counts for, besides its answer
+    #[arg(long, value_name = "TOKENS", default_value_t = 1_000)]
+    call_price: usize,
+
+    /// The least share of each tool's calls that must take one page: 95, 95% or 0.95
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    share: Option<f64>,
 
     /// The largest budget to give a tool [default: its present one, or the default if that is more]
     #[arg(long, value_name = "N", value_parser = settings::budget)]
@@ -48,12 +50,12 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let (config, source) = (args.settings.load()?, Source::open(&args.recording)?);
-    ensure!(source.can_be_read_again(), "tune reads the recording several times, so save it to a file first");
-    let given = args.settings.config.as_ref().map(fs::read_to_string).transpose()?.unwrap_or_default();
-    let goal = Goal { percent: args.share, ceiling: args.ceiling };
-    let tuning = search::tune(&source, &config, goal)?;
-    let toml = write::configuration(&given, args.settings.max_tokens, &config, goal, &tuning)?;
+    let source = Source::open(&args.recording, args.settings.load()?)?;
+    let given = args.settings.config.as_deref().map(input::read).transpose()?.unwrap_or_default();
+    let goal = Goal { call_price: args.call_price, percent: args.share, ceiling: args.ceiling };
+    let advice = search::tune(&source, goal)?;
+    let tuning = Tuning { config: &source.config, goal, advice, gaps: source.gaps.sentence() };
+    let toml = tuning.configuration(&given, &args.settings)?;
     io::stdout().write_all(toml.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

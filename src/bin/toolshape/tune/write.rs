@@ -1,50 +1,156 @@
 //! Writes the advice into the user's configuration, whose other settings and comments stay.
 
+use std::collections::BTreeMap;
+
 use anyhow::Context;
 use toml_edit::{Array, Decor, DocumentMut, Item, Table, Value};
-use toolshape::Config;
+use toolshape::{Config, Format};
 
-use super::search::{Advice, Goal, Trial, Tuning};
-use crate::show::{self, change, count, counted, share};
+use super::search::{Advice, Change, Goal};
+use crate::{
+    replay::{Habits, Spending},
+    settings,
+    show::{self, change, count, counted, share},
+};
 
 /// Our comments start so, and the next tuning replaces them.
 const NOTE: &str = "#>";
 const OFFER: &str = "# concise.hide = ";
 
-pub(super) fn configuration(
-    given: &str,
-    default_budget: Option<usize>,
-    config: &Config,
-    goal: Goal,
-    tuning: &Tuning,
-) -> anyhow::Result<String> {
-    let mut document: DocumentMut = without_notes(given.trim_start_matches('\u{feff}')).parse()?;
-    if let Some(tokens) = default_budget {
-        table(&mut document, "defaults")?["max_tokens"] = number(tokens).into();
+pub(super) struct Tuning<'a> {
+    pub(super) config: &'a Config,
+    pub(super) goal: Goal,
+    pub(super) advice: BTreeMap<String, Advice>,
+    pub(super) gaps: Option<String>,
+}
+
+impl Tuning<'_> {
+    pub(super) fn configuration(&self, given: &str, flags: &settings::Args) -> anyhow::Result<String> {
+        let mut document: DocumentMut = without_notes(given).parse()?;
+        let mut root = document.as_table_mut();
+        if let Some(server) = &flags.server_name {
+            root = parent_table(parent_table(root, "servers")?, server)?;
+        }
+        if let Some(tokens) = flags.max_tokens {
+            set(table(root, "defaults")?, "max_tokens", number(tokens));
+        }
+        for (tool, advice) in &self.advice {
+            let notes = self.notes(tool, advice);
+            let offer = self.offer(advice);
+            if notes.is_empty() && offer.is_empty() {
+                continue;
+            }
+            let entry = table(parent_table(root, "tools")?, &globset::escape(tool))?;
+            entry.set_implicit(false);
+            append(entry.decor_mut(), &notes);
+            if let Some(format) = advice.change.format {
+                set(entry, "format", format.to_string().into());
+            }
+            if let Some(tokens) = advice.change.budget {
+                set(entry, "max_tokens", number(tokens));
+            }
+            match entry.iter_mut().filter_map(|(_, item)| item.as_value_mut()).last() {
+                Some(last) => append(last.decor_mut(), &offer),
+                None => append(entry.decor_mut(), &offer),
+            }
+        }
+        let body = document.to_string();
+        Ok(format!("{}\n\n{}", self.heading().trim_start(), body.trim_start()).trim_end().to_owned() + "\n")
     }
-    for (tool, advice) in &tuning.tools {
-        let (notes, offer) = (notes(advice, config, tool, goal), offer(advice));
-        if notes.is_empty() && offer.is_empty() {
-            continue;
+
+    fn heading(&self) -> String {
+        let mut now = Spending::default();
+        let mut tuned = Spending::default();
+        for advice in self.advice.values() {
+            now += advice.now;
+            tuned += advice.tuned;
         }
-        let tools = table(&mut document, "tools")?;
-        tools.set_implicit(true);
-        let entry = table(tools, &globset::escape(tool))?;
-        entry.set_implicit(false);
-        append(entry.decor_mut(), &notes);
-        if let Some(tokens) = advice.budget {
-            let decor = entry.get("max_tokens").and_then(Item::as_value).map(|old| old.decor().clone());
-            let mut budget = number(tokens);
-            *budget.decor_mut() = decor.unwrap_or_default();
-            entry["max_tokens"] = budget.into();
-        }
-        match entry.get_mut("max_tokens").and_then(Item::as_value_mut) {
-            Some(budget) => append(budget.decor_mut(), &offer),
-            None => append(entry.decor_mut(), &offer),
-        }
+        let changed = self.advice.values().filter(|advice| advice.change != Change::default()).count();
+        let lines = [
+            format!(
+                "Tuned on {}, in {} tokens, with each further call at {}.",
+                counted(now.calls, "call"),
+                self.config.active_tokenizer().name(),
+                count(self.goal.call_price)
+            ),
+            format!("New settings for {changed} of {}. The effect on all calls:", counted(self.advice.len(), "tool")),
+        ];
+        comments(lines.into_iter().chain(self.effect(now, tuned)).chain(self.gaps.clone()))
     }
-    let (heading, body) = (heading(config, goal, tuning), document.to_string());
-    Ok(format!("{}\n\n{}", heading.trim_start(), body.trim_start()).trim_end().to_owned() + "\n")
+
+    fn effect(&self, old: Spending, new: Spending) -> [String; 5] {
+        let tokens = |old, new| format!("{} -> {} tokens ({})", count(old), count(new), change(old, new));
+        let uncut = |spending: Spending| share(spending.calls - spending.cut, spending.calls);
+        [
+            format!("  on one page:   {} -> {} of {}", uncut(old), uncut(new), counted(new.calls, "call")),
+            format!("  first pages:   {}", tokens(old.first_pages, new.first_pages)),
+            format!("  spent:         {}", tokens(old.tokens, new.tokens)),
+            format!("  further calls: {} -> {}", count(old.further_calls), count(new.further_calls)),
+            format!("  total cost:    {}", tokens(self.goal.cost(old), self.goal.cost(new))),
+        ]
+    }
+
+    fn notes(&self, tool: &str, advice: &Advice) -> String {
+        let mut lines = Vec::new();
+        if advice.change != Change::default() {
+            let present = count(self.config.max_tokens_of(tool));
+            let budget =
+                advice.change.budget.map(|budget| format!("a budget of {} instead of {present}", count(budget)));
+            let format = advice.change.format.map(|format| format!("the {format} format"));
+            lines.push(evidence(advice.habits));
+            lines.push(format!("With {}:", Vec::from_iter(budget.into_iter().chain(format)).join(" and ")));
+            lines.extend(self.effect(advice.now, advice.tuned));
+        }
+        if advice.change.format == Some(Format::Concise) {
+            lines.push("It leaves fields out. `toolshape eval` tells whether the model misses them.".to_owned());
+        }
+        if self.goal.shortfall(advice.tuned) > 0 {
+            let uncut = share(advice.tuned.calls - advice.tuned.cut, advice.tuned.calls);
+            let bytes = count(self.config.max_bytes_of(tool));
+            lines.push(format!(
+                "Short of the goal: within the ceiling and {bytes} bytes, {uncut} of calls take one page."
+            ));
+        }
+        comments(lines)
+    }
+
+    fn offer(&self, advice: &Advice) -> String {
+        let Some((fields, spending)) = &advice.hiding else { return String::new() };
+        let shares =
+            fields.iter().map(|field| format!("  {:>3.0}% {}", 100.0 * field.share, show::printable(&field.path, 100)));
+        let verdict = if self.goal.cost(*spending) < self.goal.cost(advice.tuned) {
+            "If the model can do without them, uncomment this rule, in place of any that the tool has:"
+        } else {
+            "A rule replaces the overview and the built-in concise view, which save more, so add to it before you use it:"
+        };
+        let lines = ["The costliest fields:".to_owned()].into_iter().chain(shares).chain([verdict.to_owned()]);
+        let lines = lines.chain(self.effect(advice.tuned, *spending));
+        format!("{}\n{OFFER}{}", comments(lines), Array::from_iter(fields.iter().map(|field| &field.path)))
+    }
+}
+
+fn evidence(habits: Habits) -> String {
+    let uses = [
+        (habits.queried, "queried"),
+        (habits.read_to_end, "read to the end"),
+        (habits.read_in_part, "read in part"),
+        (habits.left, "left at the first page"),
+    ];
+    let uses = uses.into_iter().filter(|(results, _)| *results > 0);
+    let uses: Vec<_> = uses.map(|(results, how)| format!("{} {how}", count(results))).collect();
+    if uses.is_empty() {
+        "No result was cut in the recording, so it does not show whether the model would query or read on.".to_owned()
+    } else {
+        format!("Results that were cut in the recording: {}.", uses.join(", "))
+    }
+}
+
+/// Sets a value, and keeps the comment beside the old one.
+fn set(table: &mut Table, key: &str, mut value: Value) {
+    if let Some(old) = table.get(key).and_then(Item::as_value) {
+        *value.decor_mut() = old.decor().clone();
+    }
+    table[key] = value.into();
 }
 
 /// The table under `key`, with a header of its own, so that it can have comments.
@@ -53,6 +159,14 @@ fn table<'a>(parent: &'a mut Table, key: &str) -> anyhow::Result<&'a mut Table> 
     *item = std::mem::take(item).into_table().map_or_else(|item| item, Item::Table);
     let table = item.as_table_mut().with_context(|| format!("`{key}` is not a table"))?;
     table.set_dotted(false);
+    Ok(table)
+}
+
+/// A table that gets a header only if it has values of its own.
+fn parent_table<'a>(parent: &'a mut Table, key: &str) -> anyhow::Result<&'a mut Table> {
+    let is_new = !parent.get(key).is_some_and(Item::is_table);
+    let table = table(parent, key)?;
+    table.set_implicit(is_new || table.is_implicit());
     Ok(table)
 }
 
@@ -80,64 +194,4 @@ fn without_notes(toml: &str) -> String {
 /// Each line as a comment, after a line end.
 fn comments(lines: impl IntoIterator<Item = String>) -> String {
     lines.into_iter().map(|line| format!("\n{NOTE} {line}")).collect()
-}
-
-fn heading(config: &Config, goal: Goal, tuning: &Tuning) -> String {
-    let sum = |of: fn(&Advice) -> Trial| {
-        tuning.tools.values().map(of).fold(Trial::default(), |sum, trial| Trial {
-            calls: sum.calls + trial.calls,
-            uncut: sum.uncut + trial.uncut,
-            first_pages: sum.first_pages + trial.first_pages,
-            all_pages: sum.all_pages + trial.all_pages,
-        })
-    };
-    let (now, tuned) = (sum(|advice| advice.now), sum(|advice| advice.tuned));
-    let changed = tuning.tools.values().filter(|advice| advice.budget.is_some()).count();
-    let (calls, tokenizer) = (counted(now.calls, "call"), config.active_tokenizer());
-    let lines = [
-        format!(
-            "Tuned on {calls}, in {} tokens, so that {}% of each tool's take one page.",
-            tokenizer.name(),
-            goal.percent
-        ),
-        format!("New budgets for {changed} of {}. The effect on all calls:", counted(tuning.tools.len(), "tool")),
-    ];
-    comments(lines.into_iter().chain(effect(now, tuned)).chain(tuning.gaps.clone()))
-}
-
-fn effect(old: Trial, new: Trial) -> [String; 3] {
-    let tokens = |old, new| format!("{} -> {} tokens ({})", count(old), count(new), change(old, new));
-    let (uncut, calls) = (|trial: Trial| share(trial.uncut, trial.calls), counted(new.calls, "call"));
-    [
-        format!("  on one page: {} -> {} of {calls}", uncut(old), uncut(new)),
-        format!("  first pages: {}", tokens(old.first_pages, new.first_pages)),
-        format!("  every page:  {}", tokens(old.all_pages, new.all_pages)),
-    ]
-}
-
-fn notes(advice: &Advice, config: &Config, tool: &str, goal: Goal) -> String {
-    let mut lines = Vec::new();
-    if let Some(budget) = advice.budget {
-        lines.push(format!("A budget of {} instead of {}:", count(budget), count(config.max_tokens_of(tool))));
-        lines.extend(effect(advice.now, advice.tuned));
-    }
-    if !goal.is_met(advice.tuned) {
-        let (uncut, bytes) = (share(advice.tuned.uncut, advice.tuned.calls), count(config.max_bytes_of(tool)));
-        lines.push(format!("Short of the goal: within the ceiling and {bytes} bytes, {uncut} of calls take one page."));
-    }
-    comments(lines)
-}
-
-fn offer(advice: &Advice) -> String {
-    let Some((fields, trial)) = &advice.hiding else { return String::new() };
-    let shares =
-        fields.iter().map(|field| format!("  {:>3.0}% {}", 100.0 * field.share, show::printable(&field.path, 100)));
-    let verdict = if trial.all_pages < advice.tuned.all_pages {
-        "If the model can do without them, uncomment this rule, in place of any that the tool has:"
-    } else {
-        "This rule would replace the present concise view, which saves more, so add to it before you use it:"
-    };
-    let lines = ["The costliest fields:".to_owned()].into_iter().chain(shares).chain([verdict.to_owned()]);
-    let lines = lines.chain(effect(advice.tuned, *trial));
-    format!("{}\n{OFFER}{}", comments(lines), Array::from_iter(fields.iter().map(|field| &field.path)))
 }

@@ -13,7 +13,7 @@ use crate::show;
 const PLOTTED_TOOLS: usize = 16;
 
 #[derive(Template)]
-#[template(path = "page.html")]
+#[template(path = "report/html/page.html")]
 struct Page<'a> {
     report: &'a Report,
     plotted: usize,
@@ -23,7 +23,8 @@ struct Page<'a> {
 }
 
 pub(super) fn page(report: &Report) -> anyhow::Result<String> {
-    let tools: Vec<_> = report.called().take(PLOTTED_TOOLS).collect();
-    let (totals_plot, sizes_plot) = (plots::totals(&tools)?, plots::sizes(&tools)?);
+    let tools: Vec<_> = report.costly().take(PLOTTED_TOOLS).collect();
+    let totals_plot = plots::totals(&tools)?;
+    let sizes_plot = plots::sizes(&tools)?;
     Ok(Page { report, plotted: tools.len(), totals_plot, sizes_plot, treemap: Treemap::of(&tools) }.render()?)
 }

@@ -72,7 +72,8 @@ fn plot<X>(
 where
     X: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>,
 {
-    let (mut svg, rows) = (String::new(), tools.len().max(1));
+    let mut svg = String::new();
+    let rows = tools.len().max(1);
     {
         let size = (WIDTH, ROW * rows as u32 + AXIS);
         let area: DrawingArea<_, Shift> = SVGBackend::with_string(&mut svg, size).into_drawing_area();

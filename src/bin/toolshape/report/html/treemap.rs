@@ -40,7 +40,8 @@ impl Treemap {
 
 /// The tool's name, if there is room, and its fields below.
 fn tiles(tool: &ToolReport, place: Rect<f64>, hue: usize) -> Vec<Tile> {
-    let (name, band) = (show::name(&tool.name), if place.h > 3.0 * LINE { LINE + 7.0 } else { 0.0 });
+    let name = show::name(&tool.name);
+    let band = if place.h > 3.0 * LINE { LINE + 7.0 } else { 0.0 };
     let tile = |place, class, tooltip, lines: &[&str]| Tile {
         place: inset(place, 0.5),
         hue,
@@ -53,8 +54,8 @@ fn tiles(tool: &ToolReport, place: Rect<f64>, hue: usize) -> Vec<Tile> {
     let below = Rect { y: place.y + band, h: place.h - band, ..place };
     let fields = lay_out(below, fields).into_iter().map(|(place, share, path)| {
         let label = path.unwrap_or(if tool.fields.is_empty() { "no fields" } else { "the rest" });
-        let (percent, tokens) =
-            (format!("{:.0}%", 100.0 * share), show::count((share * tool.minified as f64) as usize));
+        let percent = format!("{:.0}%", 100.0 * share);
+        let tokens = show::count((share * tool.minified as f64) as usize);
         let tooltip = format!("{}\n{percent} of {name}, about {tokens} tokens", show::printable(label, 300));
         tile(place, if path.is_some() { "field" } else { "rest" }, tooltip, &[ending(label, room(place)), &percent])
     });
