@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::Desk;
+use super::{Desk, number};
 use crate::recorder::VERSION_1;
 
 /// A tool with nothing wrong but what `changes` brings.
@@ -39,6 +39,8 @@ fn descriptions_are_judged() {
         described("crm_old", "Sums the deals. DEPRECATED: use crm_sum."),
         described("crm_sum", "Sums the deals, deprecated ones included."),
         described("crm_manual", &"word ".repeat(500)),
+        described("crm_get_lead_views", "Counts how often someone opened it."),
+        described("crm_get_leads", "Returns several by their numbers."),
         described("crm_get_deal", "Returns one deal from the cache."),
         described("crm_read_deal", "Like crm_get_deal, but never from the cache."),
     ];
@@ -63,7 +65,8 @@ fn arguments_are_judged() {
         ),
         taking("crm_d", json!({"state": {"description": "'won' or 'lost'", "anyOf": [{"enum": ["won", "lost"]}]}})),
         taking("crm_list_leads", json!({"project_id": text(""), "sortBy": text("")})),
-        taking("crm_list_deals", json!({"pageSize": {"type": "integer"}})),
+        taking("crm_e", json!({"body": text("Give 'body' or 'file'."), "file": text("Its path")})),
+        taking("crm_list_orders", json!({"pageSize": {"type": "integer"}})),
         taking("crm_list_supported_currencies", json!({})),
     ];
     assert_eq!(findings(&tools), ["vague-argument crm_a", "choices-in-prose crm_c", "unbounded-list crm_list_leads"]);
@@ -74,13 +77,34 @@ fn only_all_three_powers_together_are_a_risk() {
     let open = json!({"readOnlyHint": false, "destructiveHint": false, "idempotentHint": false, "openWorldHint": true});
     let tools = [
         tool("x_read_file", json!({})),
-        tool("x_get_ticket", json!({})),
+        tool("x_get_reviews", json!({})),
         tool("x_send_mail", json!({"annotations": open})),
     ];
     assert_eq!(findings(&tools), ["exfiltration-risk *"]);
     for left_out in 0..3 {
         assert!(findings(&[&tools[..left_out], &tools[left_out + 1..]].concat()).is_empty());
     }
+}
+
+#[test]
+fn a_power_goes_by_the_verb_and_the_subject_of_a_name() {
+    let unannotated = |name: &str| json!({"name": name, "inputSchema": {"properties": {"url": {}}}});
+    let is_risk = |names: [&str; 2]| findings(&names.map(unannotated)).contains(&"exfiltration-risk *".to_owned());
+    assert!(is_risk(["x_get_issue", "x_add_comment"]) && is_risk(["x_read_file", "x_fetch"]));
+    for harmless in ["x_get_resource", "x-post-search", "x_add_issue_label", "x_get_share_link"] {
+        assert!(!is_risk(["x_get_issue", harmless]), "{harmless}");
+    }
+    assert!(!is_risk(["x_list_issue_types", "x_add_comment"]));
+}
+
+#[test]
+fn what_pruning_saves_is_reported() {
+    let schema = json!({"type": "object", "$defs": {"Unused": {"description": "word ".repeat(500)}}});
+    let tools = json!([tool("x_ping", json!({"inputSchema": schema})), tool("x_pong", json!({}))]);
+    let audit = Desk::new().write("tools.json", tools.to_string()).json("audit tools.json");
+    let [tokens, prunable, shaped] = ["tokens", "prunable_tokens", "shaped_tokens"].map(|name| number(&audit[name]));
+    assert!((500..520).contains(&prunable) && audit["tools"][1]["prunable_tokens"] == 0);
+    assert!(tokens - prunable < shaped && shaped < tokens);
 }
 
 #[test]
@@ -93,7 +117,8 @@ fn the_offered_configuration_applies_the_fixes() {
     ];
     let desk = Desk::new();
     let toml = desk.write("crm-tools.json", json!({"tools": tools}).to_string()).stdout("audit crm-tools.json --toml");
-    assert!(toml.starts_with("prefix = \"crm_\"\n"));
+    assert!(toml.starts_with("# prefix = \"service_\"  # name it\n"), "a file's name is not the service's");
+    let toml = toml.replace("# prefix = \"service_", "prefix = \"crm_");
     assert_eq!(toml.matches("# annotations.readOnlyHint = true").count(), 1);
 
     let edited = toml.replace("\n# ", "\n").replace("= \"\"", "= \"Finds a lead by its address, or makes one.\"");
@@ -118,7 +143,8 @@ fn the_offered_configuration_applies_the_fixes() {
 #[test]
 fn a_list_is_read_however_it_was_saved() {
     let line: Value = serde_json::from_str(VERSION_1.lines().next().unwrap()).unwrap();
-    let (desk, tools) = (Desk::new(), json!([line["tool"]]));
+    let desk = Desk::new();
+    let tools = json!([line["tool"]]);
     let response = format!("\u{feff}{:#}\n\n", json!({"id": 1, "result": {"tools": tools}})).replace('\n', "\r\n");
     desk.write("array", tools.to_string())
         .write("response", response)
@@ -126,7 +152,13 @@ fn a_list_is_read_however_it_was_saved() {
         .write("other", "{}");
     let tokens = toolshape::Tokenizer::o200k().count(&line["tool"].to_string());
     for file in ["array", "response", "recording"] {
-        assert_eq!(desk.json(&format!("audit {file}"))["tools"], json!([{"name": "greet", "tokens": tokens}]));
+        assert_eq!(
+            desk.json(&format!("audit {file}"))["tools"],
+            json!([{"name": "greet", "tokens": tokens, "prunable_tokens": 0}])
+        );
     }
-    assert!(desk.error("audit other").contains("other: not a list of tools: there is no `tools` array"));
+    assert!(
+        desk.error("audit other")
+            .contains("other: not a list of tools, nor of a client's servers: there is no `tools` array")
+    );
 }

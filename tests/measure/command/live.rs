@@ -45,7 +45,7 @@ fn audit_reads_every_page_and_calls_no_tool() {
 #[test]
 fn audit_says_why_a_server_gave_no_list() {
     let desk = Desk::new();
-    assert!(desk.error("audit -- ./absent").contains("`./absent`: it cannot be started"));
+    assert!(desk.error("audit -- ./absent").contains("cannot start `./absent`"));
     assert!(desk.error("audit -- true").contains("it exited before it answered initialize"));
     assert!(desk.error("audit --timeout 1 -- sleep 60").contains("no answer in 1s"));
 }
@@ -55,6 +55,52 @@ fn the_proxy_records_across_restarts() {
     let desk = Desk::new();
     assert_eq!([proxy(&desk, "calls").code, proxy(&desk, "calls").code], [0, 0]);
     assert_eq!(tool(&desk.json("report calls"), "get")["calls"], 6);
+}
+
+#[test]
+fn a_run_with_no_calls_records_the_definitions() {
+    let desk = Desk::new();
+    let mut command = desk.write("server.sh", SERVER).command("proxy --record calls -- sh server.sh");
+    command.write_stdin("{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/list\"}\n").assert().success();
+    assert_eq!(desk.json("report calls")["tools"][0]["name"], "get");
+}
+
+#[test]
+fn the_servers_of_a_client_are_judged_together() {
+    let desk = Desk::new();
+    let listing = |tools: &[&str]| {
+        let tools = serde_json::Value::from_iter(tools.iter().map(|name| json!({"name": name})));
+        SERVER.replace(r#"[{"name":"get"}]"#, &tools.to_string())
+    };
+    desk.write("files.sh", listing(&["read_file"])).write("chat.sh", listing(&["get_reviews", "post_reply"]));
+    let sh = |script| json!({"command": "sh", "args": [script], "env": {"TOKEN": "made-up-secret"}});
+    let servers = json!({"files": sh("files.sh"), "chat": sh("chat.sh"), "gone": {"command": "./absent"}});
+    desk.write("mcp.json", json!({"mcpServers": servers}).to_string());
+
+    let text = desk.stdout("audit mcp.json");
+    let risk = "private data (files/read_file), take in untrusted content (chat/get_reviews) and send data out (chat/post_reply)";
+    assert!(
+        text.contains(risk) && text.contains("/delete: ") && text.contains("has a tool of the same name"),
+        "{text}"
+    );
+    assert!(text.contains("Left out gone: cannot start") && !text.contains("made-up-secret"));
+    assert!(
+        ["files", "chat"].iter().all(|one| !desk.stdout(&format!("audit -- sh {one}.sh")).contains("exfiltration"))
+    );
+
+    let fixes = desk.stdout("audit mcp.json --toml").replace("# hidden", "hidden").replace("# prefix", "prefix");
+    let after = desk.write("fixes.toml", fixes).stdout("audit mcp.json --config fixes.toml");
+    assert!(!after.contains("exfiltration") && !after.contains("clashing"), "{after}");
+}
+
+#[test]
+fn a_prefix_is_made_of_what_the_server_calls_itself() {
+    assert!(
+        Desk::new()
+            .write("server.sh", SERVER)
+            .stdout("audit --toml -- sh server.sh")
+            .starts_with("prefix = \"notes_\"\n")
+    );
 }
 
 #[cfg(target_os = "linux")]

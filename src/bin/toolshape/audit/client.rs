@@ -1,118 +1,227 @@
-//! Asks a stdio server for its tools, and for nothing else.
+//! As much of an MCP client as `eval` and `audit` need: it lists tools, and calls them side by side.
 
-use std::{ffi::OsString, time::Duration};
-
-use anyhow::{Context, anyhow, bail, ensure};
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Value, json, value::RawValue};
-use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Take},
-    process::{ChildStdin, ChildStdout},
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
-use super::list::{List, Listing};
-use crate::{server::Server, show, signals};
+use anyhow::{Context, bail, ensure};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json, value::RawValue};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
+    sync::{mpsc, oneshot},
+    task::JoinSet,
+};
+use toolshape::Tool;
 
-/// All that a server may print before its list is complete.
-const OUTPUT_BYTES: u64 = 64 << 20;
+use crate::{
+    server::{Connection, Target},
+    show,
+};
 
-pub(super) fn list(command: &[OsString], deadline: Duration) -> anyhow::Result<List> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let list = runtime.block_on(async {
-        let (signal, mut server) = (signals::stop()?, Server::start(command).context("it cannot be started")?);
-        let (input, output) = server.child.stdin.take().zip(server.child.stdout.take()).context("it has no pipes")?;
-        let client = Client { input, output: BufReader::new(output).take(OUTPUT_BYTES), requests: 0 };
-        let list = tokio::select! {
-            list = client.list() => list,
-            () = tokio::time::sleep(deadline) => Err(anyhow!("no answer in {deadline:?}; --timeout allows more")),
-            _ = signal => Err(anyhow!("interrupted")),
-        };
-        server.stop().await;
-        list
-    });
-    list.with_context(|| format!("cannot list the tools of `{}`", command[0].display()))
+const MESSAGE_BYTES: u64 = 256 << 20;
+const LIST_BYTES: usize = 64 << 20;
+
+/// A server that has been started or reached.
+pub(crate) struct Session {
+    connection: Connection,
+    /// The tasks that read from it and write to it.
+    pipes: JoinSet<()>,
+    link: Arc<Link>,
 }
 
-struct Client {
-    input: ChildStdin,
-    output: Take<BufReader<ChildStdout>>,
-    requests: u64,
+/// A session after the handshake. Cloning it is cheap.
+#[derive(Clone)]
+pub(crate) struct Client {
+    link: Arc<Link>,
+    /// What the server calls itself, or nothing.
+    pub(super) server_name: String,
+    /// What each request starts from.
+    params: Value,
 }
+
+struct Link {
+    outgoing: mpsc::UnboundedSender<String>,
+    /// Why no reply can come any more, once that is so.
+    waiting: Mutex<Result<HashMap<u64, oneshot::Sender<Reply>>, String>>,
+    last_id: AtomicU64,
+}
+
+/// A result as JSON, or the message of the server's error.
+pub(crate) type Reply = Result<String, String>;
 
 #[derive(Deserialize)]
-struct Message {
+struct Message<'a> {
     id: Value,
     method: Option<String>,
-    result: Option<Box<RawValue>>,
+    #[serde(borrow)]
+    result: Option<&'a RawValue>,
     #[serde(default)]
     error: Value,
 }
 
-/// What the server said instead of a result.
-type Refusal = String;
+/// The result of `tools/list`, or the response that holds it.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Listing {
+    tools: Option<Vec<Box<RawValue>>>,
+    result: Option<Box<Listing>>,
+    next_cursor: Option<String>,
+}
 
-impl Client {
-    async fn list(mut self) -> anyhow::Result<List> {
+impl Listing {
+    pub(super) fn of(tools: Vec<Box<RawValue>>) -> Self {
+        Self { tools: Some(tools), result: None, next_cursor: None }
+    }
+
+    pub(super) fn tools(&self) -> anyhow::Result<Vec<Tool>> {
+        let read =
+            |(number, tool): (usize, &Box<RawValue>)| Tool::from_json(tool.get()).context(format!("tool {number}"));
+        match (&self.tools, &self.result) {
+            (Some(tools), _) => (1..).zip(tools).map(read).collect(),
+            (None, Some(result)) => result.tools(),
+            (None, None) => bail!("there is no `tools` array"),
+        }
+    }
+}
+
+impl Session {
+    pub(crate) fn open(target: &Target) -> anyhow::Result<Self> {
+        let (connection, (output, mut input)) = target.connect()?;
+        let (outgoing, mut queue) = mpsc::unbounded_channel::<String>();
+        let link = Arc::new(Link { outgoing, waiting: Mutex::new(Ok(HashMap::new())), last_id: AtomicU64::new(0) });
+        let mut pipes = JoinSet::new();
+        pipes.spawn(link.clone().receive(output));
+        pipes.spawn(async move {
+            while let Some(line) = queue.recv().await {
+                // A server that no longer reads has exited or will not answer, and either is noticed while waiting.
+                _ = input.write_all(line.as_bytes()).await;
+                _ = input.flush().await;
+            }
+        });
+        Ok(Self { connection, pipes, link })
+    }
+
+    pub(crate) async fn close(mut self) {
+        // A remote server's session ends when the pipes close.
+        self.pipes.shutdown().await;
+        self.connection.stop().await;
+    }
+
+    pub(crate) async fn greet(&self) -> anyhow::Result<Client> {
+        let link = self.link.clone();
         let us = json!({"name": "toolshape", "version": env!("CARGO_PKG_VERSION")});
         let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": us});
-        let (server, mut params) = match self.request::<Value>("initialize", &hello).await? {
-            Ok(greeting) => {
-                self.send(json!({"method": "notifications/initialized"})).await;
-                (greeting["serverInfo"]["name"].as_str().unwrap_or_default().to_owned(), json!({}))
-            }
-            // Since 2026 there is no handshake, and each request says who asks.
-            Err(_) => {
-                let meta = json!({
-                    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-                    "io.modelcontextprotocol/clientCapabilities": {},
-                    "io.modelcontextprotocol/clientInfo": us,
-                });
-                (String::new(), json!({"_meta": meta}))
-            }
-        };
+        if let Ok(greeting) = link.request("initialize", hello).await? {
+            link.send(json!({"method": "notifications/initialized"}));
+            let greeting: Value = serde_json::from_str(&greeting)?;
+            let server_name = greeting["serverInfo"]["name"].as_str().unwrap_or_default().to_owned();
+            return Ok(Client { link, server_name, params: json!({}) });
+        }
+        // Since 2026 there is no handshake, and each request says who asks.
+        let meta = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {},
+            "io.modelcontextprotocol/clientInfo": us,
+        });
+        Ok(Client { link, server_name: String::new(), params: json!({"_meta": meta}) })
+    }
+}
+
+impl Client {
+    pub(crate) async fn tools(&self) -> anyhow::Result<Vec<Tool>> {
+        let mut params = self.params.clone();
         let mut tools = Vec::new();
+        let mut bytes = 0;
         loop {
-            let page = self.request::<Listing>("tools/list", &params).await?;
-            let page = page.map_err(|refusal| anyhow!("it answered: {}", show::printable(&refusal, 500)))?;
+            let page = match self.link.request("tools/list", params.clone()).await? {
+                Ok(page) => page,
+                Err(message) => bail!("it answered: {}", show::printable(&message, 500)),
+            };
+            bytes += page.len();
+            ensure!(bytes <= LIST_BYTES, "its list is longer than {} MiB", LIST_BYTES >> 20);
+            let page: Listing = serde_json::from_str(&page)?;
             tools.extend(page.tools()?);
-            let Some(cursor) = page.next_cursor else { return Ok(List { server, tools }) };
+            let Some(cursor) = page.next_cursor else { return Ok(tools) };
             ensure!(params["cursor"] != cursor, "its list never ends, since it repeats a cursor");
             params["cursor"] = cursor.into();
         }
     }
 
-    async fn request<T: DeserializeOwned>(
-        &mut self,
-        method: &str,
-        params: &Value,
-    ) -> anyhow::Result<Result<T, Refusal>> {
-        self.requests += 1;
-        self.send(json!({"id": self.requests, "method": method, "params": params})).await;
-        loop {
-            let mut line = Vec::new();
-            if self.output.read_until(b'\n', &mut line).await? == 0 {
-                ensure!(self.output.limit() > 0, "it printed more than {} MiB", OUTPUT_BYTES >> 20);
-                bail!("it exited before it answered {method}");
-            }
-            // Notifications have no id, and some servers log to standard output.
-            let Ok(Message { id, method, result, error }) = serde_json::from_slice(&line) else {
-                continue;
-            };
-            match (method.as_deref(), result) {
-                (Some("ping"), _) => self.send(json!({"id": id, "result": {}})).await,
-                (Some(_), _) => {
-                    self.send(json!({"id": id, "error": {"code": -32601, "message": "Not supported"}})).await
-                }
-                _ if id != self.requests => {}
-                (None, Some(result)) => return Ok(Ok(serde_json::from_str(result.get())?)),
-                (None, None) => return Ok(Err(error["message"].as_str().unwrap_or("nothing").to_owned())),
-            }
+    /// An error means that the server is gone.
+    pub(crate) async fn call(&self, tool: &str, arguments: &Value) -> anyhow::Result<Reply> {
+        let mut params = self.params.clone();
+        params["name"] = tool.into();
+        params["arguments"] = if arguments.is_null() { json!({}) } else { arguments.clone() };
+        self.link.request("tools/call", params).await
+    }
+}
+
+impl Link {
+    async fn request(&self, method: &str, params: Value) -> anyhow::Result<Reply> {
+        let request = OpenRequest { link: self, id: self.last_id.fetch_add(1, Ordering::Relaxed) + 1 };
+        let (sender, reply) = oneshot::channel();
+        // Otherwise the sender is dropped here, which ends the wait below.
+        _ = self.waiting.lock().as_mut().map(|waiting| waiting.insert(request.id, sender));
+        self.send(json!({"id": request.id, "method": method, "params": params}));
+        match reply.await {
+            Ok(reply) => Ok(reply),
+            Err(_) => bail!("{} before it answered {method}", self.waiting.lock().as_ref().err().map_or("", |why| why)),
         }
     }
 
-    /// A server that no longer reads has exited or will not answer, and either is noticed while waiting.
-    async fn send(&mut self, mut message: Value) {
+    fn send(&self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
-        _ = self.input.write_all(format!("{message}\n").as_bytes()).await;
+        _ = self.outgoing.send(format!("{message}\n"));
+    }
+
+    fn stop_waiting(&self, id: u64) -> Option<oneshot::Sender<Reply>> {
+        self.waiting.lock().as_mut().ok()?.remove(&id)
+    }
+
+    async fn receive(self: Arc<Self>, output: impl AsyncRead + Unpin) {
+        let mut output = BufReader::new(output);
+        let why = loop {
+            let mut line = Vec::new();
+            match (&mut output).take(MESSAGE_BYTES).read_until(b'\n', &mut line).await.map(|length| length as u64) {
+                Ok(0) | Err(_) => break "it exited".to_owned(),
+                Ok(MESSAGE_BYTES) => break format!("it printed a line of over {} MiB", MESSAGE_BYTES >> 20),
+                Ok(_) => self.handle(&String::from_utf8_lossy(&line)),
+            }
+        };
+        *self.waiting.lock() = Err(why);
+    }
+
+    fn handle(&self, line: &str) {
+        // Notifications have no id, and some servers log to standard output.
+        let Ok(Message { id, method, result, error }) = serde_json::from_str(line) else { return };
+        match method.as_deref() {
+            Some("ping") => self.send(json!({"id": id, "result": {}})),
+            Some(_) => self.send(json!({"id": id, "error": {"code": -32601, "message": "Not supported"}})),
+            None => {
+                let Some(waiter) = id.as_u64().and_then(|id| self.stop_waiting(id)) else { return };
+                let message = || error["message"].as_str().unwrap_or("nothing").to_owned();
+                _ = waiter.send(result.map(|result| result.get().to_owned()).ok_or_else(message));
+            }
+        }
+    }
+}
+
+/// Cancels a request that is given up before its reply.
+struct OpenRequest<'a> {
+    link: &'a Link,
+    id: u64,
+}
+
+impl Drop for OpenRequest<'_> {
+    fn drop(&mut self) {
+        if self.link.stop_waiting(self.id).is_some() {
+            self.link.send(json!({"method": "notifications/cancelled", "params": {"requestId": self.id}}));
+        }
     }
 }

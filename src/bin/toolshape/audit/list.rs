@@ -1,61 +1,115 @@
-//! A list of tools, and the files that hold one.
+//! Where the lists of tools come from: a file, a server, or all servers of a client.
 
 use std::{
     io::{self, BufRead},
     path::Path,
+    time::Duration,
 };
 
-use anyhow::{Context, bail};
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use anyhow::{Context, anyhow, bail, ensure};
+use futures_util::future::join_all;
+use serde::Serialize;
 use toolshape::{
     Catalog, Tool,
     measure::{Record, Recording},
 };
 
-use crate::{
-    input::{read_without_bom, with_reader},
-    replay::sniff,
-};
+use super::client::{Listing, Session};
+use crate::{clients, input, replay::sniff, server::Target, show, signals};
 
+#[derive(Default)]
+pub(super) struct Lists {
+    pub(super) lists: Vec<List>,
+    pub(super) left_out: Vec<LeftOut>,
+}
+
+#[derive(Default)]
 pub(super) struct List {
-    /// What the server or its file is called.
-    pub(super) server: String,
+    /// Its key in a client's configuration, or in ours.
+    pub(super) server: Option<String>,
+    /// What the server calls itself, or nothing.
+    pub(super) own_name: String,
     pub(super) tools: Vec<Tool>,
 }
 
-/// The result of `tools/list`, or the response that holds it.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Listing {
-    tools: Option<Vec<Box<RawValue>>>,
-    result: Option<Box<Listing>>,
-    pub(super) next_cursor: Option<String>,
+/// One of a client's servers that gave no list.
+#[derive(Serialize)]
+pub(super) struct LeftOut {
+    pub(super) server: String,
+    pub(super) reason: String,
 }
 
-impl Listing {
-    pub(super) fn tools(&self) -> anyhow::Result<Vec<Tool>> {
-        match (&self.tools, &self.result) {
-            (Some(tools), _) => definitions(tools),
-            (None, Some(result)) => result.tools(),
-            (None, None) => bail!("there is no `tools` array"),
+enum Content {
+    Recorded(Vec<Tool>),
+    Text(String),
+}
+
+pub(super) fn of_file(path: &Path, deadline: Duration) -> anyhow::Result<Lists> {
+    let content = input::with_reader(path, |reader| {
+        let (is_recording, reader) = sniff(reader)?;
+        if is_recording { recorded(reader).map(Content::Recorded) } else { input::read_text(reader).map(Content::Text) }
+    })?;
+    let tools = match content {
+        Content::Recorded(tools) => tools,
+        Content::Text(text) => match (saved(&text), clients::servers(path, &text)) {
+            (Ok(tools), _) => tools,
+            (_, Ok(servers)) if !servers.is_empty() => return of_client(servers, deadline),
+            (Err(_), Err(error)) => return Err(error),
+            (Err(error), Ok(_)) => {
+                bail!("{}: not a list of tools, nor of a client's servers: {error:#}", path.display())
+            }
+        },
+    };
+    Ok(Lists { lists: vec![List { tools, ..List::default() }], ..Lists::default() })
+}
+
+pub(super) fn of_server(target: Target, deadline: Duration) -> anyhow::Result<Lists> {
+    let list = ask_all(vec![Ok(target)], deadline)?.remove(0).context("cannot list the server's tools")?;
+    Ok(Lists { lists: vec![list], ..Lists::default() })
+}
+
+fn of_client(servers: Vec<(String, anyhow::Result<Target>)>, deadline: Duration) -> anyhow::Result<Lists> {
+    let (names, targets): (Vec<_>, Vec<_>) = servers.into_iter().unzip();
+    let mut all = Lists::default();
+    for (server, list) in names.into_iter().zip(ask_all(targets, deadline)?) {
+        match list {
+            Ok(list) => all.lists.push(List { server: Some(server), ..list }),
+            Err(error) => all.left_out.push(LeftOut { server, reason: format!("{error:#}") }),
         }
     }
+    let reasons = all
+        .left_out
+        .iter()
+        .map(|out| format!("\n  {}: {}", show::name(&out.server), show::printable(&out.reason, 500)));
+    ensure!(!all.lists.is_empty(), "no server listed its tools:{}", reasons.collect::<String>());
+    Ok(all)
 }
 
-fn definitions(tools: &[Box<RawValue>]) -> anyhow::Result<Vec<Tool>> {
-    (1..).zip(tools).map(|(number, tool)| Tool::from_json(tool.get()).context(format!("tool {number}"))).collect()
-}
-
-pub(super) fn read(path: &Path) -> anyhow::Result<List> {
-    let tools = with_reader(path, |reader| {
-        let (is_recording, reader) = sniff(reader)?;
-        if is_recording {
-            return recorded(reader);
-        }
-        saved(&read_without_bom(reader)?).map_err(|error| io::Error::other(format!("not a list of tools: {error:#}")))
-    })?;
-    Ok(List { server: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), tools })
+/// Asks the servers side by side, as their client would, and for nothing but their lists.
+fn ask_all(targets: Vec<anyhow::Result<Target>>, deadline: Duration) -> anyhow::Result<Vec<anyhow::Result<List>>> {
+    let is_interrupted = std::cell::Cell::new(false);
+    let ask = async |target: anyhow::Result<Target>| {
+        let signal = signals::stop()?;
+        let session = Session::open(&target?)?;
+        let listing = async {
+            let client = session.greet().await?;
+            Ok(List { tools: client.tools().await?, own_name: client.server_name, server: None })
+        };
+        let list = tokio::select! {
+            list = listing => list,
+            () = tokio::time::sleep(deadline) => Err(anyhow!("no answer in {deadline:?}; --timeout allows more")),
+            _ = signal => {
+                is_interrupted.set(true);
+                Ok(List::default())
+            }
+        };
+        session.close().await;
+        list
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let lists = runtime.block_on(join_all(targets.into_iter().map(|target| ask(target))));
+    ensure!(!is_interrupted.get(), "interrupted");
+    Ok(lists)
 }
 
 fn recorded(reader: impl BufRead) -> io::Result<Vec<Tool>> {
@@ -68,10 +122,7 @@ fn recorded(reader: impl BufRead) -> io::Result<Vec<Tool>> {
     Ok(catalog.tools())
 }
 
-fn saved(json: &[u8]) -> anyhow::Result<Vec<Tool>> {
-    if json.trim_ascii_start().starts_with(b"[") {
-        definitions(&serde_json::from_slice::<Vec<_>>(json)?)
-    } else {
-        serde_json::from_slice::<Listing>(json)?.tools()
-    }
+fn saved(json: &str) -> anyhow::Result<Vec<Tool>> {
+    let is_array = json.trim_start().starts_with('[');
+    if is_array { Listing::of(serde_json::from_str(json)?) } else { serde_json::from_str(json)? }.tools()
 }

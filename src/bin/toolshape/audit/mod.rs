@@ -1,46 +1,52 @@
 //! `toolshape audit`
 
-mod client;
+pub(crate) mod client;
 mod definition;
 mod finding;
 mod list;
 mod output;
 mod rules;
+mod words;
 
 use std::{
-    ffi::OsString,
     io::{self, Write},
     path::PathBuf,
     process::ExitCode,
     time::Duration,
 };
 
-use toolshape::{Config, layer::OverrideLayer};
+use anyhow::bail;
+use toolshape::Config;
 
-use self::{definition::Definition, output::Audit};
+use self::{definition::Server, list::List, output::Audit};
+use crate::server;
 
 const EXAMPLES: &str = "\
 Examples:
   toolshape audit -- npx -y @modelcontextprotocol/server-memory
   toolshape audit tools.json --json
+  toolshape audit .mcp.json
   toolshape audit --toml -- ./my-server > toolshape.toml
   toolshape audit --config toolshape.toml --strict -- ./my-server";
 
-/// Reports what a server's tool definitions cost, and what makes them hard to use. Calls no tool
+/// Reports what tool definitions cost, and what makes them hard to use. Calls no tool
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// A saved result of tools/list, a recording, or - for standard input
-    #[arg(required_unless_present = "server", conflicts_with = "server")]
+    /// A client's configuration, whose servers are started; a saved result of tools/list; a recording; or -
+    #[arg(conflicts_with_all = ["server", "upstream"])]
     file: Option<PathBuf>,
 
-    /// The server's command line
-    #[arg(last = true)]
-    server: Vec<OsString>,
+    #[command(flatten)]
+    server: server::Args,
 
     /// Audit the tools as this configuration changes them
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+
+    /// The server's table of [servers] in the configuration, if FILE does not name it
+    #[arg(long = "server", value_name = "NAME")]
+    server_name: Option<String>,
 
     /// Print JSON
     #[arg(long)]
@@ -50,32 +56,43 @@ pub(crate) struct Args {
     #[arg(long, conflicts_with = "json")]
     toml: bool,
 
-    /// Exit with 1 if there is a finding
+    /// Exit with 1 if there is a finding, or a server gave no list
     #[arg(long)]
     strict: bool,
 
-    /// How long the server may take to start and list its tools
+    /// How long a server may take to start and list its tools
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     timeout: u32,
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let config = args.config.map(Config::from_file).transpose()?.unwrap_or_default();
-    let list = match &args.file {
-        Some(path) => list::read(path)?,
-        None => client::list(&args.server, Duration::from_secs(args.timeout.into()))?,
+    let deadline = Duration::from_secs(args.timeout.into());
+    let load = |server: Option<&str>| match (&args.config, server) {
+        (None, _) => Ok(Config::default()),
+        (Some(path), None) => Config::from_file(path),
+        (Some(path), Some(server)) => Config::from_file_for_server(path, server),
     };
-    let (tokenizer, overrides) = (config.active_tokenizer(), OverrideLayer::new(config));
-    let shown = list.tools.iter().filter_map(|own| Some((own.name(), overrides.advertise(own.clone())?)));
-    let tools = shown.map(|(name, tool)| Definition::new(name, &tool, &tokenizer)).collect::<Result<Vec<_>, _>>()?;
-    let findings = rules::check(&tools, &list.server);
+    let mut lists = match (&args.file, args.server.target()?) {
+        (Some(path), _) => list::of_file(path, deadline)?,
+        (None, Some(target)) => list::of_server(target, deadline)?,
+        (None, None) => bail!("name a file, a server's command after `--`, or --upstream"),
+    };
+    for list in &mut lists.lists {
+        list.server = list.server.take().or(args.server_name.clone());
+    }
+    // The first server's tokenizer counts for all, so that they add up.
+    let tokenizer = load(lists.lists[0].server.as_deref())?.active_tokenizer();
+    let configured = |list: List| Server::new(&load(list.server.as_deref())?, list, &tokenizer);
+    let servers = lists.lists.into_iter().map(configured).collect::<anyhow::Result<Vec<_>>>()?;
+    let findings = rules::check(&servers);
 
-    let audit = Audit::new(&tools, &findings, &tokenizer);
+    let audit = Audit::new(&servers, &lists.left_out, &findings, tokenizer.name());
     let text = match (args.json, args.toml) {
         (true, _) => serde_json::to_string_pretty(&audit)?,
         (_, true) => audit.toml,
         _ => audit.to_string(),
     };
     let printed = writeln!(io::stdout(), "{}", text.trim_end());
-    if args.strict && !findings.is_empty() { Ok(ExitCode::FAILURE) } else { Ok(printed.map(|()| ExitCode::SUCCESS)?) }
+    let is_clean = findings.is_empty() && lists.left_out.is_empty();
+    if args.strict && !is_clean { Ok(ExitCode::FAILURE) } else { Ok(printed.map(|()| ExitCode::SUCCESS)?) }
 }

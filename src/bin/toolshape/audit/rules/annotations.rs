@@ -27,7 +27,7 @@ pub(super) fn missing(tool: &Definition) -> Option<Finding> {
     let message = format!("no {}, so clients assume that it may {}", names.join(", "), implied.join(" and "));
     let settings = missing.iter().filter_map(|(name, .., guess)| {
         // A wrong guess could spare a dangerous call its approval.
-        Some(Setting::new(Some(tool), &format!("annotations.{name}"), (*guess)?).provided("check it"))
+        Some(Setting::of_tool(tool, &format!("annotations.{name}"), (*guess)?).provided("check it"))
     });
     (!missing.is_empty()).then(|| settings.fold(MISSING.on(tool, message), Finding::with))
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use regex::regex;
-
-use crate::audit::{
-    definition::{Definition, Words, is_in},
-    finding::{Finding, Rule, Setting},
+use crate::{
+    audit::{
+        definition::Definition,
+        finding::{Finding, Rule, Setting},
+        words::{Words, is_in, split},
+    },
+    lazy_regex::regex,
 };
 
 static THIN: Rule = Rule {
@@ -34,9 +36,6 @@ const FEWEST_WORDS: usize = 4;
 
 /// Claude Code cuts a description here.
 const MOST_CHARACTERS: usize = 2_048;
-
-/// Descriptions are alike if they share so many words, and those are two thirds of all that they use.
-const SHARED_WORDS: usize = 8;
 
 const SYNONYMS: [&str; 5] = [
     "get fetch lookup read retrieve show view",
@@ -66,7 +65,7 @@ pub(super) fn long(tool: &Definition) -> Option<Finding> {
 }
 
 pub(super) fn deprecated(tool: &Definition) -> Option<Finding> {
-    let finding = || DEPRECATED.on(tool, "calls itself deprecated").with(Setting::new(Some(tool), "hidden", true));
+    let finding = || DEPRECATED.on(tool, "calls itself deprecated").with(Setting::of_tool(tool, "hidden", true));
     regex!(r"(?i)(^|[.!]\s+)\W*(this tool is )?deprecated\s*([-:.,;)\]*]|in favou?r|$)")
         .is_match(&tool.description)
         .then(finding)
@@ -74,15 +73,13 @@ pub(super) fn deprecated(tool: &Definition) -> Option<Finding> {
 
 /// At most one finding for each tool, against an earlier one.
 pub(super) fn similar(tools: &[Definition]) -> Vec<Finding> {
-    let meanings: Vec<_> = tools.iter().map(|tool| (tool, meaning(&tool.name_words))).collect();
+    let meanings: Vec<_> = tools.iter().map(|tool| (tool, meaning(tool))).collect();
     let findings = meanings.iter().enumerate().filter_map(|(index, (tool, name))| {
         meanings[..index].iter().find_map(|(other, other_name)| {
             let problem = if name == other_name && !name.is_empty() {
                 "has a name that means the same as"
             } else if tool.description == other.description && !tool.description.is_empty() {
                 "has the same description as"
-            } else if (name.is_subset(other_name) || other_name.is_subset(name)) && are_described_alike(tool, other) {
-                "has nearly the name and description of"
             } else {
                 return None;
             };
@@ -93,14 +90,13 @@ pub(super) fn similar(tools: &[Definition]) -> Vec<Finding> {
     findings.collect()
 }
 
-/// A name's words, with one verb standing for all of its synonyms.
-fn meaning(name: &Words) -> BTreeSet<&str> {
-    name.0.iter().map(|word| SYNONYMS.into_iter().find(|list| is_in(word, list)).unwrap_or(word)).collect()
-}
-
-fn are_described_alike(a: &Definition, b: &Definition) -> bool {
-    let shared = a.topics.intersection(&b.topics).count();
-    shared >= SHARED_WORDS && 3 * shared >= 2 * (a.topics.len() + b.topics.len() - shared)
+/// A name's words, with its verb standing for all of its synonyms. A plural differs from its singular.
+fn meaning(tool: &Definition) -> BTreeSet<String> {
+    let verb = tool.verb_index();
+    let word = |(index, word): (usize, String)| {
+        SYNONYMS.into_iter().find(|list| Some(index) == verb && is_in(&word, list)).map_or(word, str::to_owned)
+    };
+    split(&tool.name).enumerate().map(word).collect()
 }
 
 /// Whether one tool's description refers to the other, which tells them apart.

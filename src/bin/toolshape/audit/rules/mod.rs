@@ -2,23 +2,32 @@
 
 mod annotations;
 mod arguments;
+mod choices;
 mod descriptions;
-mod set;
+mod exfiltration;
+mod names;
 
-use super::{definition::Definition, finding::Finding};
+use super::{
+    definition::{Definition, Server},
+    finding::Finding,
+};
 
 /// The findings, rule by rule.
-pub(super) fn check(tools: &[Definition], server: &str) -> Vec<Finding> {
-    let each = |rule: fn(&Definition) -> Option<Finding>| tools.iter().filter_map(rule);
-    (set::exfiltration(tools).into_iter())
+pub(super) fn check(servers: &[Server]) -> Vec<Finding> {
+    let tools: Vec<_> = servers.iter().flat_map(|server| &server.tools).collect();
+    let each = |rule: fn(&Definition) -> Option<Finding>| tools.iter().copied().filter_map(rule);
+    // Among several servers it is known which names clash, and needs no guess.
+    let namespace = if let [only] = servers { names::namespace(&only.tools, &only.own_name) } else { None };
+    (exfiltration::risk(&tools).into_iter())
         .chain(each(annotations::missing))
-        .chain(set::namespace(tools, server))
+        .chain(namespace)
+        .chain(names::clashes(&tools))
         .chain(each(descriptions::deprecated))
-        .chain(descriptions::similar(tools))
+        .chain(servers.iter().flat_map(|server| descriptions::similar(&server.tools)))
         .chain(each(descriptions::thin))
         .chain(each(descriptions::long))
-        .chain(tools.iter().flat_map(arguments::vague))
-        .chain(tools.iter().flat_map(arguments::choices_in_prose))
+        .chain(tools.iter().copied().flat_map(arguments::vague))
+        .chain(tools.iter().copied().flat_map(choices::in_prose))
         .chain(each(arguments::unbounded_list))
         .collect()
 }
