@@ -1,0 +1,59 @@
+//! The example's tasks, against the example's server.
+
+use serde_json::{Value, json};
+
+use crate::{
+    bench::{Bench, Output},
+    model::{Reply, answer},
+};
+
+/// A jq program for each task, by a word of its prompt.
+const SOLUTIONS: [(&str, &str); 6] = [
+    ("How many", r#"map(select(.state == "open")) | length"#),
+    ("title of", ".[] | select(.number == 318).title"),
+    ("Who is", r#"map(select(.state == "open")) | group_by(.assignee) | max_by(length)[0].assignee"#),
+    ("closed", r#"map(select(.state == "closed" and .title == "Leak in billing").number) | reverse"#),
+    ("percentage", r#"100 * (map(select(.assignee == "U2")) | length) / length | round"#),
+    ("build", r#".[] | select(.body | contains("build 1234")).number"#),
+];
+
+fn evaluate(bench: &Bench, model: &str) -> Value {
+    let root = env!("CARGO_MANIFEST_DIR");
+    let mut command = bench.toolshape("eval --json --timeout 3000");
+    command.arg(format!("{root}/examples/issue_tracker_tasks.toml")).args(model.split(' '));
+    command.args([
+        "--",
+        env!("CARGO"),
+        "run",
+        "--quiet",
+        "--all-features",
+        "--example",
+        "issue_tracker",
+        "--manifest-path",
+    ]);
+    let output = Output::from(command.arg(format!("{root}/Cargo.toml")).arg("serve").output().unwrap());
+    assert_eq!(output.code, Some(0), "{}", output.stderr);
+    output.json()
+}
+
+#[test]
+#[ignore = "builds the example"]
+fn the_examples_answers_are_what_its_server_gives() {
+    let bench = Bench::new(|request| match &request.results()[..] {
+        [] => Reply::Call("list_issues", json!({})),
+        [overview] => {
+            let cursor = &regex::Regex::new(r#""cursor":\s*"([\w-]+)""#).unwrap().captures(overview).unwrap()[1];
+            let (_, program) = SOLUTIONS.iter().find(|(word, _)| request.prompt().contains(word)).unwrap();
+            Reply::Call("read_result", json!({"cursor": cursor, "jq": program}))
+        }
+        [_, _] => Reply::Call("list_users", json!({})),
+        [.., found, users] => {
+            let found = found.lines().next().unwrap();
+            let users: Vec<Value> = serde_json::from_str(users).unwrap();
+            let user = users.iter().find(|user| user["id"] == found.trim_matches('"'));
+            answer(user.and_then(|user| user["name"].as_str()).unwrap_or(found))
+        }
+    });
+    let arm = &evaluate(&bench, &format!("--arm shaped --model scripted --base-url {}/v1", bench.url))["arms"][0];
+    assert_eq!([&arm["runs"], &arm["right"]], [6, 6], "{arm}");
+}
