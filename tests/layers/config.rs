@@ -40,7 +40,7 @@ fn a_mistake_is_reported_with_its_line_and_the_fix() {
     assert_snapshot!(error("[defaults]\nmax_tokens = 50"), @"line 2: a limit of 50 is too small; use 200 or more");
     assert_snapshot!(error("[defaults]\nmax_tokens = '4k'"), @r#"line 2: invalid type: string "4k", expected a whole number"#);
     assert_snapshot!(error("[tools.a]\nformat = 'consise'"), @"line 2: unknown value `consise`; did you mean `concise`?");
-    assert_snapshot!(error("client = 'cursor'"), @"line 1: unknown value `cursor`, expected one of `claude-code`, `codex`, `gemini-cli`, `vscode`");
+    assert_snapshot!(error("client = 'cursor'"), @"line 1: unknown value `cursor`, expected one of `claude-code`, `codex`, `gemini-cli`, `opencode`, `vscode`");
     assert_snapshot!(error("[tools.'a[']\nhint = ''"), @"line 1: error parsing glob 'a[': unclosed character class; missing ']'");
     assert_snapshot!(error("[wording]\nnext = 'More: {cursor}'"), @"line 2: unknown placeholder {cursor}; this text takes {call}");
     assert_snapshot!(error("[names.user]\nfrom = { map = {} }"), @"line 1: say where the ids are, with `at`, `keys_at` or `in_text`");

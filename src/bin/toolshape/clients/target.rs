@@ -110,3 +110,34 @@ fn fill(text: &str, variable: impl Fn(&str) -> Option<String>) -> anyhow::Result
     }
     Ok(filled + &text[done..])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::clients::servers;
+
+    #[test]
+    fn every_clients_variables_are_filled_in() {
+        let filled = |text| fill(text, |name| (name == "A").then(|| "a".to_owned())).map_err(|error| error.to_string());
+        assert_eq!(filled("${A} ${env:A} {env:A} ${B:-b} {A} 5$A").unwrap(), "a a a b {A} 5$A");
+        assert_eq!(filled("Bearer $A").unwrap(), "Bearer a");
+        assert_eq!(filled("${input:key}").unwrap_err(), "it needs `input:key`, which is not in the environment");
+    }
+
+    #[test]
+    fn servers_are_reached_without_their_proxies() {
+        let text = r#"{"servers": {
+            "off": {"command": "a", "enabled": false},
+            "git": {"command": "toolshape", "args": ["proxy", "--", "git", 7], "env": {"A": "b"}, "cwd": "src"},
+            "api": {"command": "toolshape", "args": ["proxy", "--upstream", "u", "--header-env", "Key=K"], "env": {"K": "k"}}
+        }}"#;
+        let servers = servers(Path::new(".vscode/mcp.json"), text).unwrap();
+        let [(_, Ok(Target::Command { words, env, folder })), (_, Ok(Target::Remote { url, headers }))] = &*servers
+        else {
+            panic!("expected a command and a remote server");
+        };
+        assert!(*words == ["git", "7"] && *env == [("A".to_owned(), "b".to_owned())]);
+        assert_eq!(*folder, path::absolute("src").ok());
+        assert!(url == "u" && headers["key"] == "k");
+    }
+}
