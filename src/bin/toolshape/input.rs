@@ -26,7 +26,3 @@ pub(crate) fn with_reader<T>(path: &Path, read: impl FnOnce(&mut dyn Read) -> io
 pub(crate) fn read(path: &Path) -> anyhow::Result<String> {
     with_reader(path, |reader| read_text(reader))
 }
-
-pub(crate) fn read_without_bom(reader: impl Read) -> io::Result<Vec<u8>> {
-    read_text(reader).map(String::into_bytes)
-}

@@ -3,6 +3,7 @@
 mod audit;
 mod clients;
 mod count;
+mod eval;
 mod input;
 mod install;
 #[path = "../../lazy_regex.rs"]
@@ -38,6 +39,7 @@ Examples:
   toolshape proxy --record calls.jsonl -- ./my-server
   toolshape report calls.jsonl --html report.html
   toolshape tune calls.jsonl > toolshape.toml
+  toolshape eval tasks.toml --model MODEL -- ./my-server
 
 Exit status: 0 done, 1 a check failed, 2 an error. TOOLSHAPE_LOG=info logs each call to standard error.";
 
@@ -59,6 +61,7 @@ enum Command {
     Report(report::Args),
     Tune(tune::Args),
     Audit(audit::Args),
+    Eval(Box<eval::Args>),
     /// Prints a completion script for a shell
     #[command(
         after_help = "Example:\n  toolshape completions bash > ~/.local/share/bash-completion/completions/toolshape"
@@ -93,6 +96,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Report(args) => report::run(args),
         Command::Tune(args) => tune::run(args),
         Command::Audit(args) => audit::run(args),
+        Command::Eval(args) => eval::run(*args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "toolshape", &mut script);

@@ -74,7 +74,7 @@ impl Target {
     pub(crate) fn connect(&self) -> anyhow::Result<(Connection, (Reader, Writer))> {
         match self {
             Self::Command { words, env, folder } => {
-                let server = Server::start_in(words, env, folder.as_deref());
+                let server = Server::start(words, env, folder.as_deref());
                 let mut server = server.with_context(|| format!("cannot start `{}`", words[0].display()))?;
                 let output = server.child.stdout.take().context("the server has no output")?;
                 let input = server.child.stdin.take().context("the server has no input")?;

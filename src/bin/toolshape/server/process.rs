@@ -15,11 +15,7 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub(crate) fn start(words: &[OsString]) -> io::Result<Self> {
-        Self::start_in(words, &[], None)
-    }
-
-    pub(super) fn start_in(words: &[OsString], env: &[(String, String)], folder: Option<&Path>) -> io::Result<Self> {
+    pub(super) fn start(words: &[OsString], env: &[(String, String)], folder: Option<&Path>) -> io::Result<Self> {
         // On Windows, `Command` finds only `.exe` files, and `npx` is `npx.cmd`.
         let program =
             if cfg!(windows) { which::which(&words[0]).map_err(io::Error::other)? } else { (&words[0]).into() };
