@@ -42,10 +42,10 @@ const INSTEAD: [(&[&str], &str); 13] = [
 ];
 
 /// A part of an error's text, and the usual way to mend such an error. The first that fits is given.
-const MENDING: [(&str, &str); 13] = [
+const MENDING: [(&str, &str); 14] = [
     ("Cannot iterate over null", "Check the key, or write `[]?` to pass over nulls."),
     ("Cannot iterate over", "Only arrays and objects have elements; `[]?` passes over the rest."),
-    ("Cannot index array with \"", "Go into its elements first, with `[]` or `map(f)`."),
+    ("Cannot index array with string", "Go into its elements first, with `[]` or `map(f)`."),
     ("Cannot index object with number", "An object has keys, which `keys` lists."),
     ("Cannot index", "Check the path, or put `?` after the key to pass over such values."),
     ("as object key", "Convert the key with `tostring`."),
@@ -55,6 +55,7 @@ const MENDING: [(&str, &str); 13] = [
     ("not an array", "Collect a stream first, as in `[.items[] | f]`."),
     (") and ", "Convert one side with `tonumber` or `tostring`."),
     ("parsed as a number", "`tonumber?` passes over such values."),
+    ("look-around", "Match the context too, and take a group, as in `capture(\"id=(?<id>[0-9]+)\").id`."),
     ("invalid path", "The left of an assignment, and the argument of `del`, must be a path such as `.a[0]`."),
 ];
 

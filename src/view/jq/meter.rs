@@ -7,7 +7,7 @@
 use std::cell::Cell;
 
 /// Steps for any input, and for each of its bytes. A step is about what one term of a program costs to evaluate.
-const BASE_STEPS: usize = 5_000_000;
+const BASE_STEPS: usize = 10_000_000;
 const STEPS_PER_INPUT_BYTE: usize = 4;
 
 /// Memory for any input, and for each of its bytes. A built record takes about ten times its text.
@@ -105,6 +105,7 @@ pub(super) fn make_room(bytes: usize) -> bool {
     spend(0)
 }
 
+/// Every recursion passes here: that of a program at its definitions, and that over a value at its iterators.
 pub(super) fn check_stack() {
     if METER.with(|meter| meter.stack_start.get()).abs_diff(stack_position()) > STACK_BYTES {
         exceed(Limit::Recursion);

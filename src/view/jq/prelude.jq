@@ -32,7 +32,7 @@ def add(f): reduce f as $value (null; . + $value);
 # Numbers
 def isnan: type == "number" and . < .;
 def isinfinite: . == infinite or . == -infinite;
-def isfinite: type == "number" and (isinfinite or isnan | not);
+def isfinite: type == "number" and (isinfinite | not);
 def isnormal: isfinite and fabs >= 2.2250738585072014e-308;
 def finites: select(isfinite);
 def normals: select(isnormal);
@@ -66,9 +66,6 @@ def with_entries(f): to_entries | map(f) | from_entries;
 def transpose: . as $rows | [range(map(length) | max // 0) as $column | $rows | map(.[$column])];
 def combinations: if length == 0 then [] else .[0][] as $head | [$head] + (.[1:] | combinations) end;
 def combinations($count): . as $choices | [range($count) | $choices] | combinations;
-def walk(f):
-  def visit: if type == "array" then map(visit) elif type == "object" then map_values(visit) end | f;
-  visit;
 def bsearch($wanted):
   . as $sorted
   | [0, length]

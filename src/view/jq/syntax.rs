@@ -102,11 +102,12 @@ fn parser_depth(tokens: &[Token<&str>]) -> usize {
 
 /// Turns each chain of commas into a balanced tree, and returns whether the term then nests at most `levels` deep.
 ///
-/// jaq compiles the children of a term, such as an object's members, into a chain. So each of them counts as a level.
+/// jaq compiles the children of a term, such as an object's members, into a chain. So each of them counts as a level,
+/// and so does each term that the rewriter will put in between.
 fn balance(term: &mut Term<'_>, levels: usize) -> bool {
     if let Term::BinOp(_, BinaryOp::Comma, _) = term {
         let mut items = comma_items(std::mem::take(term));
-        let levels = levels.checked_sub(items.len().next_power_of_two().ilog2() as usize);
+        let levels = levels.checked_sub(2 * items.len().next_power_of_two().ilog2() as usize);
         let fits = levels.is_some_and(|levels| items.iter_mut().all(|item| balance(item, levels)));
         *term = comma_tree(&mut items);
         return fits;
@@ -167,6 +168,7 @@ impl<'t, 's> Children<'t, 's> {
                     BinaryOp::Assign | BinaryOp::Update | BinaryOp::UpdateMath(_) | BinaryOp::UpdateAlt => {
                         self.levels = 4
                     }
+                    BinaryOp::Cmp(_) => self.levels = 2,
                     _ => {}
                 }
             }

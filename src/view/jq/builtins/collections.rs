@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 
 use jaq_core::{
     ValT,
-    box_iter::box_once,
+    box_iter::{box_once, then},
     native::{bome, unary},
 };
 
-use super::{Builtin, Call, Exception, FILTER, builtin, with_filters};
+use super::{Builtin, Call, Exception, FILTER, Values, builtin, with_filters};
 use crate::view::jq::{
     meter::Allocation,
     value::{Array, Result, Str, Value, compare_lists, sorted_positions},
@@ -46,6 +46,10 @@ pub(super) fn all() -> Vec<Builtin> {
             bome(path.and_then(|mut path| input.update(path.as_slice(), &mut |_| Ok(value.clone()))))
         }),
         builtin("delpaths", 1, |call| unary(call, |input, paths| delete_paths(input, paths.array()?))),
+        with_filters("walk", &[FILTER], |(mut context, input)| {
+            let (filter, context) = context.pop_fun();
+            walk(input, &|value| filter.run((context.clone(), value)))
+        }),
         with_filters("sort_by", &[FILTER], |call| box_once(Keyed::new(call).map(|keyed| keyed.pick(&keyed.sorted())))),
         with_filters("group_by", &[FILTER], |call| {
             box_once(Keyed::new(call).map(|keyed| keyed.map_groups(|group| keyed.pick(group))))
@@ -83,7 +87,7 @@ fn has(input: &Value, key: &Value) -> Result<bool> {
         (Value::Null, _) => Ok(false),
         (Value::Object(object), Value::String(key)) => Ok(object.get(key.as_str()).is_some()),
         (Value::Array(array), Value::Number(index)) => Ok((0.0..array.len() as f64).contains(&index.to_f64())),
-        _ => Err(input.error(&format!("cannot have a {} key", key.type_name()))),
+        _ => Err(input.error(&format!("cannot have a key of type {}", key.type_name()))),
     }
 }
 
@@ -117,6 +121,19 @@ fn flatten(flat: &mut Array, values: Box<dyn Iterator<Item = Value>>, depth: f64
     }
 }
 
+/// Applies `filter` to every value, children first. An array takes all its outputs, and an object the first.
+fn walk<'a>(value: Value, filter: &dyn Fn(Value) -> Values<'a>) -> Values<'a> {
+    let rebuilt = match value {
+        Value::Array(array) => array.iter().flat_map(|element| walk(element, filter)).collect(),
+        Value::Object(object) => {
+            let member = |(key, value)| Some(walk(value, filter).next()?.map(|value| (key, value)));
+            object.iter().filter_map(member).collect()
+        }
+        scalar => Ok(scalar),
+    };
+    then(rebuilt, filter)
+}
+
 fn to_entries(input: &Value) -> Result {
     let names = ["key", "value"].map(Str::from);
     Ok(entries(input)?.map(|(key, value)| names.iter().cloned().zip([key, value]).collect::<Value>()).collect())
@@ -125,7 +142,7 @@ fn to_entries(input: &Value) -> Result {
 fn from_entry(entry: Value) -> Result<(Str, Value)> {
     let Value::Object(object) = &entry else { return Err(entry.error("is not an object with a key and a value")) };
     let mut keys = ["key", "k", "name", "Name", "K", "Key"].into_iter().filter_map(|name| object.get(name));
-    let key = keys.find(|key| !matches!(key, Value::Null)).unwrap_or_default();
+    let key = keys.find(|key| !matches!(key, Value::Null)).ok_or_else(|| entry.error("has no `key` or `name`"))?;
     let value = ["value", "v", "Value"].into_iter().find_map(|name| object.get(name)).unwrap_or_default();
     Ok((key.into_string().into_key()?, value))
 }

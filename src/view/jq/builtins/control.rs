@@ -8,6 +8,7 @@ use jaq_core::{
 
 use super::{Builtin, Call, Exception, FILTER, Values, builtin, with_filters};
 use crate::view::jq::{
+    compile::signatures,
     context::Engine,
     meter::{self, Limit},
     value::{Array, LONGEST_PATH, Result, Value},
@@ -55,6 +56,9 @@ pub(super) fn all() -> Vec<Builtin> {
         builtin("infinite", 0, |_| bome(Ok(f64::INFINITY.into()))),
         builtin("not", 0, |(_, input)| bome(Ok((!input.is_true()).into()))),
         builtin("type", 0, |(_, input)| bome(Ok(input.type_name().into()))),
+        builtin("builtins", 0, |_| {
+            bome(Ok(signatures().map(|(name, arguments)| Value::from(format!("{name}/{arguments}"))).collect()))
+        }),
         builtin("range", 3, range),
         with_filters("IN", &[FILTER], |(mut context, input)| {
             let (filter, context) = context.pop_fun();

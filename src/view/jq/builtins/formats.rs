@@ -22,7 +22,7 @@ const CSV: Quoting = Quoting { quote: "\"", escapes: &[('"', "\"\"")] };
 const TSV: Quoting = Quoting { quote: "", escapes: &[('\\', r"\\"), ('\t', r"\t"), ('\n', r"\n"), ('\r', r"\r")] };
 const SHELL: Quoting = Quoting { quote: "'", escapes: &[('\'', r"'\''")] };
 const HTML: Quoting =
-    Quoting { quote: "", escapes: &[('<', "&lt;"), ('>', "&gt;"), ('&', "&amp;"), ('\'', "&#39;"), ('"', "&quot;")] };
+    Quoting { quote: "", escapes: &[('<', "&lt;"), ('>', "&gt;"), ('&', "&amp;"), ('\'', "&apos;"), ('"', "&quot;")] };
 
 /// Looking at a byte on its own costs about as much as copying this many.
 const SCAN_COST: usize = 4;

@@ -12,6 +12,7 @@ use crate::view::jq::{
 };
 
 const LONGEST_PATTERN: usize = 8 << 10;
+const DEEPEST_PATTERN: u32 = 50;
 const MOST_PATTERNS_KEPT: usize = 16;
 
 /// A pattern is compiled within each of these sizes in turn, and pays for those that it tried.
@@ -23,7 +24,7 @@ const POSITIONS_PER_PASS: usize = 16;
 
 /// A pattern that can look far ahead and fall back to a short match may read the rest of the text for every match.
 /// It seldom does, so each of its matches pays for this fraction of the rest.
-const LOOKAHEAD_DISCOUNT: usize = 128;
+const LOOKAHEAD_DISCOUNT: usize = 32;
 
 const STEPS_PER_MATCH: usize = 4;
 
@@ -75,6 +76,8 @@ impl Pattern {
         }
         let invalid = |reason: &str| Error::str(format_args!("{} is not a valid regex: {reason}", Value::from(source)));
         let mut builder = RegexBuilder::new(source);
+        meter::check_stack();
+        builder.nest_limit(DEEPEST_PATTERN);
         builder.case_insensitive(flags.contains('i'));
         builder.ignore_whitespace(flags.contains('x'));
         builder.dot_matches_new_line(flags.contains('p'));

@@ -41,6 +41,7 @@ pub(super) fn all() -> Vec<Builtin> {
 
 fn from_json(input: &Value) -> Result {
     let text = input.string()?.read();
+    meter::check_stack();
     meter::make_room(text.len() * PARSED_BYTES_PER_BYTE)
         .then(|| Document::parse(text))
         .flatten()

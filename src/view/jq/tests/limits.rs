@@ -10,7 +10,7 @@ const PROGRAM: &str = "too long, or nested too deeply";
 
 /// Leaves a program few steps, so that a test need not wait for it to take them all.
 fn with_few_steps(program: &str) -> String {
-    format!(r#"("x" * 1e6) as $text | (range(155) | $text | utf8bytelength | empty), ({program})"#)
+    format!(r#"("x" * 1e6) as $text | (range(315) | $text | utf8bytelength | empty), ({program})"#)
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn endless_loops_run_out_of_steps_even_under_try() {
         "reduce repeat(1) as $x ((0, 1); ., .)".to_owned(),
         "[range(999)] | .[] as $a | .[] as $b | .[] | empty".to_owned(),
         "(1, 2) | ".repeat(60) + "empty",
-        "def twice(f): f | f; ".to_owned() + &"twice(".repeat(40) + "." + &")".repeat(40),
+        "def twice(f): f | f; ".to_owned() + &"twice(".repeat(18) + "." + &")".repeat(18),
         ".[".repeat(35) + "empty" + &"]".repeat(35),
         format!("({shared_tree}) == ({shared_tree})"),
         format!("[range(30) | {shared_tree}] | sort"),
@@ -102,9 +102,17 @@ fn deep_recursion_and_deep_values_do_not_overflow_the_stack() {
 fn the_deepest_values_can_be_used_at_the_deepest_recursion() {
     let json = r#"{"a":"#.repeat(200) + "1" + &"}".repeat(200);
     let deepest = "(tojson | fromjson) as $copy | def wrap: reduce range(255) as $n (.; {a: .}); wrap as $a | ($copy | wrap) as $b";
-    let uses = "($a == $b, ($a | tojson), ($a | contains($b)), $a * $b | empty)";
+    let uses = "($a == $b, ($a | tojson), ($a | contains($b)), ($a | last(..)) | empty)";
     assert_outputs(&json, &[(&format!("{deepest} | {uses}, $a == $b"), "true")]);
     assert_failures(&json, &[(&format!("{deepest} | def f: [{uses}, f]; f"), RECURSION)]);
+
+    let deep_pattern = r#"test("(" * 24 + "a" + ")*" * 24 + (now | tostring))"#;
+    for last_step in
+        ["$a | tojson", "$copy | tojson | fromjson", "$a == $b", "$a | walk(.)", &format!("\"a\" | {deep_pattern}")]
+    {
+        let deep_program = "{a: 0, ".to_owned() + &format!("a: ({last_step}),") + &"b: 0,".repeat(65) + "}";
+        assert_failures(&json, &[(&format!("{deepest} | def f: [{deep_program}, f]; f"), RECURSION)]);
+    }
 }
 
 #[test]

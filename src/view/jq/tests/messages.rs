@@ -69,10 +69,11 @@ fn errors_of_a_run_name_the_place_and_the_value() {
         ISSUES,
         &[
             (".itmes[] | .id", "at `.itmes[]`: Cannot iterate over null (null). Check the key"),
-            (".items.id", r#"at `.items.id`: Cannot index array with "id". Go into its elements"#),
+            (".items.id", r#"at `.items.id`: Cannot index array with string "id". Go into its elements"#),
             (".items[] | .title + .id", r#"string ("Pump") and number (1) cannot be added. Convert"#),
             (r#".items[].user | test("a")"#, "a default with `//`"),
             (".items[] | sort_by(.id)", "Collect a stream"),
+            (".items | from_entries", "has no `key` or `name`"),
             (".items[] | {(.id): 1}", "`tostring`"),
             (r#""a" | test("(?=a)")"#, "look-around"),
             ("1700000000000 | todate", "divide milliseconds"),
@@ -88,7 +89,7 @@ fn data_in_a_message_is_quoted_and_clipped() {
         &[
             ("error", r#"raised the error "a\" 語"#),
             (". - 1", r#"string ("a\"\n語"#),
-            ("[.] | .[.[0]]", r#"with "a\"\n語"#),
+            ("[.] | .[.[0]]", r#"with string "a\"\n語"#),
         ],
     );
 }

@@ -37,7 +37,7 @@ impl Elements {
 impl Array {
     pub(in crate::view::jq) fn len(&self) -> usize {
         match self {
-            Self::Stored(stored) => stored.node().len(),
+            Self::Stored(stored) => stored.len(),
             Self::Built(elements) => elements.values.len(),
         }
     }
@@ -70,6 +70,7 @@ impl Array {
     }
 
     pub(in crate::view::jq) fn iter_from(&self, first: usize) -> Box<dyn Iterator<Item = Value>> {
+        meter::check_stack();
         match self.clone() {
             Self::Stored(stored) => Box::new(stored.values_from(first)),
             Self::Built(elements) => Box::new(

@@ -36,7 +36,7 @@ impl Members {
 impl Object {
     pub(in crate::view::jq) fn len(&self) -> usize {
         match self {
-            Self::Stored(stored) => stored.node().len(),
+            Self::Stored(stored) => stored.len(),
             Self::Built(members) => members.map.len(),
         }
     }
@@ -66,6 +66,7 @@ impl Object {
     }
 
     pub(in crate::view::jq) fn iter(&self) -> Box<dyn Iterator<Item = (Str, Value)>> {
+        meter::check_stack();
         match self.clone() {
             Self::Stored(stored) => Box::new(stored.members()),
             Self::Built(members) => Box::new((0..members.map.len()).map_while(move |at| {

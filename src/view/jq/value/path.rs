@@ -56,7 +56,7 @@ impl Value {
 
     fn cannot_index(&self, key: &Self) -> Error {
         match key {
-            Self::String(_) => Error::str(format_args!("Cannot index {} with {key}", self.type_name())),
+            Self::String(_) => Error::str(format_args!("Cannot index {} with string {key}", self.type_name())),
             _ => Error::str(format_args!("Cannot index {} with {}", self.type_name(), key.type_name())),
         }
     }

@@ -16,6 +16,9 @@ const WIDE_OBJECT: usize = 256;
 /// Comparing this many keys is one step.
 const KEYS_PER_STEP: usize = 8;
 
+/// What it costs to find the nth child of a container, or its last.
+const SEEK_STEPS: usize = 4;
+
 /// What a key takes in such a table, beside its text.
 const TABLE_ENTRY_BYTES: usize = 64;
 
@@ -99,8 +102,14 @@ impl Stored {
         self.slot == other.slot && Rc::ptr_eq(&self.source, &other.source)
     }
 
+    pub(super) fn len(&self) -> usize {
+        meter::spend(SEEK_STEPS);
+        self.node().len()
+    }
+
     /// The children from position `first` on.
     pub(super) fn values_from(&self, first: usize) -> impl Iterator<Item = Value> + use<> {
+        meter::spend(first.min(SEEK_STEPS));
         self.walk(first, |source, child| source.value(child.value))
     }
 
