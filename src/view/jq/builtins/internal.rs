@@ -27,7 +27,7 @@ pub(super) fn all() -> Vec<Builtin> {
 
     let follow = Native::<Engine>::new(|(mut context, input)| {
         let site = pop_position(&mut context);
-        follow(context.data().sites(), site, input, |end| end, |end| Ok(end.children()?))
+        follow(context.data().sites(), site, input, |end| end, |end| end.children().map(|children| children as _))
     });
     let follow = follow.with_paths(|(mut context, (input, path))| {
         let site = pop_position(&mut context);

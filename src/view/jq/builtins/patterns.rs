@@ -138,6 +138,10 @@ fn positions(source: &str) -> usize {
     enclosing.into_iter().fold(total, usize::saturating_add)
 }
 
+fn whole_match<'t>(found: &Captures<'t>) -> Match<'t> {
+    found.get(0).expect("group 0 is the whole match")
+}
+
 /// A pattern and the text to search, once the search is paid for.
 struct Search {
     pattern: Rc<Pattern>,
@@ -166,12 +170,12 @@ impl Search {
         let Pattern { regex, flags, can_fall_back, .. } = &*self.pattern;
         let text = self.text.as_str();
         let pay = move |found: &Captures<'_>| {
-            let lookahead = if *can_fall_back { text.len() - found.get_match().end() } else { 0 };
+            let lookahead = if *can_fall_back { text.len() - whole_match(found).end() } else { 0 };
             meter::spend(STEPS_PER_MATCH + found.len()) && meter::spend_on_bytes(lookahead / LOOKAHEAD_DISCOUNT)
         };
         let skips_empty = flags.contains('n');
         let all = regex.captures_iter(text).take_while(pay);
-        all.filter(move |found| !(skips_empty && found.get_match().is_empty())).take(if flags.contains('g') {
+        all.filter(move |found| !(skips_empty && whole_match(found).is_empty())).take(if flags.contains('g') {
             usize::MAX
         } else {
             1
@@ -195,7 +199,7 @@ impl Search {
         let mut counted_bytes = 0;
         let mut counted_characters = 0;
         let objects = self.matches().map(|found| {
-            let whole = found.get_match();
+            let whole = whole_match(&found);
             counted_characters += text[counted_bytes..whole.start()].chars().count();
             counted_bytes = whole.start();
             let object = |names: &[Str; 4], group: Option<Match<'_>>, last: Value| -> Value {
@@ -223,7 +227,7 @@ impl Search {
 
     fn split(&self) -> Value {
         let text = self.text.as_str();
-        let separators = self.matches().map(|found| found.get_match().range());
+        let separators = self.matches().map(|found| whole_match(&found).range());
         let mut start = 0;
         let parts = separators.chain(std::iter::once(text.len()..text.len())).map(|separator| {
             Value::from(self.text.share(&text[std::mem::replace(&mut start, separator.end)..separator.start]))
@@ -240,7 +244,7 @@ fn substitute((mut context, input): Call<'_>) -> Values<'_> {
         let mut results: Vec<Buffer> = Vec::new();
         let mut copied = 0;
         for found in search.matches() {
-            let whole = found.get_match();
+            let whole = whole_match(&found);
             for (position, replacement) in filter.run((filter_context.clone(), search.named_groups(&found))).enumerate()
             {
                 if position == results.len() {
