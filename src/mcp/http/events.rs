@@ -142,7 +142,8 @@ mod tests {
                 let frames = text.as_bytes().chunks(size).map(|chunk| Frame::data(Bytes::copy_from_slice(chunk)));
                 let frames: Vec<_> = frames.map(Ok::<_, Infallible>).collect();
                 let mut events = Events::new(Body::new(StreamBody::new(stream::iter(frames))), 100);
-                let (mut bytes, mut data) = (Vec::new(), Vec::new());
+                let mut bytes = Vec::new();
+                let mut data = Vec::new();
                 while let Some(event) = events.next().await.unwrap() {
                     bytes.extend_from_slice(&event.0);
                     data.extend(event.data().map(|data| (data, event.has_id())));

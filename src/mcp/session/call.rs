@@ -35,7 +35,7 @@ impl Session {
         self.recall_names(message).await;
         self.tools.wait_for_fetch().await;
         let bare_call = self.bare_call(&name, message);
-        let Some(limit) = self.shape.untouched_up_to(&name, message.param("arguments")) else {
+        let Some(limit) = self.shape.passes_spelled_up_to(&bare_call, message.param("arguments")) else {
             return Box::pin(self.through_layers(request)).await;
         };
         // Most calls and their results need nothing, so the layers are not even built until a reply might.

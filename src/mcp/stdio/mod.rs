@@ -8,7 +8,8 @@
 //! use toolshape::{ShapeLayer, mcp::stdio::Relay};
 //!
 //! # #[tokio::main] async fn main() -> std::io::Result<()> {
-//! let ((mut client, from_client), (mut server, from_server)) = (duplex(4096), duplex(4096));
+//! let (mut client, from_client) = duplex(4096);
+//! let (mut server, from_server) = duplex(4096);
 //! tokio::spawn(Relay::new(ShapeLayer::default()).run(split(from_client), split(from_server)));
 //!
 //! let mut line = String::new();
@@ -171,7 +172,7 @@ impl Jobs {
         while let Some(done) = self.waiting.try_join_next() {
             done??;
         }
-        if let Some(output) = tokio::task::coop::unconstrained(poll_immediate(&mut job)).await {
+        if let Some(output) = tokio::task::unconstrained(poll_immediate(&mut job)).await {
             let Some(next) = self.connection.write(output).await? else { return Ok(()) };
             job = next;
         }

@@ -12,7 +12,7 @@ use std::{
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, DuplexStream, ReadBuf, duplex},
     runtime,
-    task::coop::unconstrained,
+    task::unconstrained,
 };
 
 use super::Relay;
