@@ -18,8 +18,12 @@ pub(crate) fn part(name: &str) -> String {
     path.display().to_string()
 }
 
-pub(crate) fn python(script: &str) -> Vec<String> {
-    vec![part("venv/bin/python"), format!("{}/tests/real/{script}", env!("CARGO_MANIFEST_DIR"))]
+pub(crate) fn script(name: &str) -> String {
+    format!("{}/tests/real/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub(crate) fn python(name: &str) -> Vec<String> {
+    vec![part("venv/bin/python"), script(name)]
 }
 
 /// The command of each: TypeScript 1 and 2, and Python.
@@ -31,6 +35,7 @@ pub(crate) fn all() -> [Vec<String>; 3] {
 pub(crate) struct Official {
     child: Child,
     output: Lines<BufReader<ChildStdout>>,
+    reader: String,
 }
 
 impl Official {
@@ -39,8 +44,10 @@ impl Official {
         let mut command = Command::new(&client[0]);
         command.args(&client[1..]).args(target).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
         let mut child = command.spawn().unwrap();
-        let mut client = Self { output: BufReader::new(child.stdout.take().unwrap()).lines(), child };
-        assert_eq!(names(&client.next().await).last(), Some(&"read_result"));
+        let mut client =
+            Self { output: BufReader::new(child.stdout.take().unwrap()).lines(), child, reader: String::new() };
+        client.reader = names(&client.next().await).pop().unwrap().to_owned();
+        assert!(client.reader.starts_with("read_result_"), "{}", client.reader);
         client
     }
 
@@ -58,7 +65,7 @@ impl Official {
     pub(crate) async fn pages(&mut self, mut page: Value) -> Vec<String> {
         let mut pages = vec![first_text(&page).to_owned()];
         while let Some(cursor) = next_cursor(&page) {
-            page = self.call("read_result", json!({"cursor": cursor})).await;
+            page = self.call(&self.reader.clone(), json!({"cursor": cursor})).await;
             pages.push(first_text(&page).to_owned());
         }
         assert!(pages.len() > 1, "{page}");
@@ -67,7 +74,8 @@ impl Official {
 
     /// The data that a query of the result behind `page` gives.
     pub(crate) async fn query(&mut self, page: &Value, argument: &str, value: &str) -> String {
-        first_text(&self.call("read_result", json!({"cursor": next_cursor(page), argument: value})).await).to_owned()
+        first_text(&self.call(&self.reader.clone(), json!({"cursor": next_cursor(page), argument: value})).await)
+            .to_owned()
     }
 
     pub(crate) async fn close(mut self) {

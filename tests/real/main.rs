@@ -1,7 +1,8 @@
-//! The proxy between official clients and servers, and two proxies on one Redis. `.ci/real-parts` installs them.
+//! The proxy between official clients, agent frameworks and servers, and two proxies on one Redis. `.ci/real-parts` installs them.
 #![cfg(all(feature = "cli", unix))]
 
 mod clients;
+mod frameworks;
 #[path = "../proxy/messages.rs"]
 mod messages;
 #[path = "../http/process.rs"]

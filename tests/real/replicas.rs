@@ -28,7 +28,7 @@ async fn two_proxies_on_one_redis_take_turns_and_outlive_it() {
     let proxies = [start().await, start().await];
     let ada = proxies.each_ref().map(|proxy| proxy.client().with("authorization", "Bearer ada"));
 
-    let mut pages = vec![ada[0].result(call(1, "get", json!({}))).await];
+    let mut pages = vec![ada[0].result(call(1, "get", detailed(json!({})))).await];
     while let Some(last) = pages.last().filter(|page| next_cursor(page).is_some()) {
         pages.push(ada[pages.len() % 2].result(read_on(2, last)).await);
     }

@@ -30,13 +30,14 @@ fn records(pages: &[String], key: &str) -> Vec<Value> {
 async fn a_megabyte_comes_back_exactly_from_the_filesystem_server() {
     let folder = tempfile::tempdir().unwrap();
     let content: String = (1..=24_000).map(|line| format!("{line}\t\"naïve\" 日本語 👩‍👧 \\ text\r\n")).collect();
-    let (large, small) = (folder.path().join("large.txt"), folder.path().join("small.txt"));
+    let large = folder.path().join("large.txt");
+    let small = folder.path().join("small.txt");
     fs::write(&large, &content).and(fs::write(&small, "small")).unwrap();
     assert!(content.len() > 1_000_000);
     for client in clients::all() {
         let server = [&part("node_modules/.bin/mcp-server-filesystem"), folder.path().to_str().unwrap()];
         let mut client = through_proxy(&client, &server).await;
-        let first = client.call("read_text_file", json!({"path": large})).await;
+        let first = client.call("read_text_file", detailed(json!({"path": large}))).await;
         assert_eq!(first["structuredContent"]["parts"][0], first_text(&first));
         assert!(client.query(&first, "lines", "20000-20000").await.starts_with("20000\t"));
         assert!(client.pages(first).await.concat() == content);
@@ -76,7 +77,7 @@ async fn the_git_servers_diff_is_paged_and_searched() {
     .await;
     for client in clients::all() {
         let mut client = through_proxy(&client, &[&part("venv/bin/mcp-server-git")]).await;
-        let first = client.call("git_diff_staged", json!({"repo_path": folder.path()})).await;
+        let first = client.call("git_diff_staged", detailed(json!({"repo_path": folder.path()}))).await;
         assert!(client.query(&first, "search", "LINE 3998").await.contains("+added line 3998"));
         assert!(client.pages(first).await.concat().ends_with(log("+added").trim_end()));
         client.close().await;
