@@ -151,7 +151,8 @@ impl Connection {
 async fn requests_a_second(proxy: &Process) -> f64 {
     let start = Instant::now();
     let load = (0..CONNECTIONS).map(async |caller| {
-        let (mut connection, mut calls) = (proxy.connect().await, 0.0);
+        let mut connection = proxy.connect().await;
+        let mut calls = 0.0;
         while start.elapsed() < ROUND {
             connection.small(caller).await;
             calls += 1.0;

@@ -68,7 +68,8 @@ fn request() -> String {
 
 /// The median time of a call, in microseconds.
 async fn median(mut call: impl AsyncFnMut() -> Vec<u8>) -> f64 {
-    let (mut times, start) = (Vec::new(), Instant::now());
+    let mut times = Vec::new();
+    let start = Instant::now();
     while start.elapsed() < TIME || times.len() < 9 {
         let sent = Instant::now();
         let response = call().await;
@@ -82,7 +83,8 @@ async fn median(mut call: impl AsyncFnMut() -> Vec<u8>) -> f64 {
 async fn over_a_pipe(server: impl ServerHandler) -> f64 {
     let (near, far) = tokio::io::duplex(1 << 16);
     tokio::spawn(async move { server.serve(far).await.unwrap().waiting().await });
-    let (mut pipe, request) = (BufReader::new(near), request());
+    let mut pipe = BufReader::new(near);
+    let request = request();
     median(async || {
         let mut response = Vec::new();
         pipe.write_all(request.as_bytes()).await.unwrap();
@@ -94,7 +96,8 @@ async fn over_a_pipe(server: impl ServerHandler) -> f64 {
 
 async fn over_stateless_http<S: ServerHandler>(factory: impl Fn() -> S + Send + Sync + 'static) -> f64 {
     let sessions = Arc::new(NeverSessionManager::default());
-    let (service, body) = (StreamableHttpService::new(move || Ok(factory()), sessions, Default::default()), request());
+    let service = StreamableHttpService::new(move || Ok(factory()), sessions, Default::default());
+    let body = request();
     median(async || {
         let request = http::Request::post("/")
             .header("host", "localhost")
@@ -114,7 +117,8 @@ async fn over_stateless_http<S: ServerHandler>(factory: impl Fn() -> S + Send + 
 async fn main() {
     println!("median µs a call     pipe: bare    wrapped    HTTP: bare    wrapped");
     for (records, is_structured) in [(2, false), (150, false), (7_000, false), (150, true), (7_000, true)] {
-        let (server, shape) = (Server::new(records, is_structured), ShapeLayer::default());
+        let server = Server::new(records, is_structured);
+        let shape = ShapeLayer::default();
         let bytes = server.0.1.content[0].as_text().unwrap().text.len();
         let bare = server.clone();
         let times = [

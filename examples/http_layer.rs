@@ -60,7 +60,8 @@ async fn the_log_is_read_back_whole_in_each_of_rmcps_modes() {
             client = client.with("mcp-session-id", session.to_str().unwrap());
             assert_eq!(client.post(notification("notifications/initialized", json!({}))).await.status, 202);
         }
-        let (mut next, mut pages) = (Some(call(1, "build_log", json!({"response_format": "detailed"}))), Vec::new());
+        let mut next = Some(call(1, "build_log", json!({"response_format": "detailed"})));
+        let mut pages = Vec::new();
         while let Some(request) = next {
             let mirroring = client.mirroring(request["params"]["name"].as_str().unwrap());
             let page =

@@ -49,7 +49,8 @@ async fn what_needs_nothing_passes_with_its_status_and_headers() {
 #[tokio::test]
 async fn a_cursor_works_only_with_the_credentials_that_got_it() {
     let (nobody, seen) = site(layer(""));
-    let (ada, eve) = (nobody.with("authorization", "Bearer ada"), nobody.with("authorization", "Bearer eve"));
+    let ada = nobody.with("authorization", "Bearer ada");
+    let eve = nobody.with("authorization", "Bearer eve");
     let page = ada.with("accept-encoding", "gzip").result(get()).await;
     assert_eq!(seen.calls_of("get")[0].0.headers["accept-encoding"], "identity");
     let unknown = ada.result(call(2, "read_result", json!({"cursor": "c1-1"}))).await;
@@ -129,7 +130,8 @@ async fn mirrored_headers_follow_a_changed_call_unless_they_were_wrong() {
 #[tokio::test]
 async fn a_read_whose_headers_disagree_with_it_is_refused() {
     let (client, _) = site(layer(""));
-    let (read, right) = (stateless(read_on(2, &client.result(get()).await)), client.mirroring("read_result"));
+    let read = stateless(read_on(2, &client.result(get()).await));
+    let right = client.mirroring("read_result");
     assert_eq!(right.result(read.clone()).await["resultType"], "complete");
     for wrong in [client.mirroring("get"), right.with("mcp-protocol-version", "2025-11-25"), client] {
         let answer = wrong.post(&read).await;
@@ -225,4 +227,15 @@ async fn fetching_the_list_does_not_wait_for_the_calls_own_reservation() {
     let limited = layer("").layer(OneAtATime(endpoint, Semaphore::new(1).into(), None));
     Client::of(Router::new().fallback_service(limited)).result(needs_list).await;
     assert_eq!(seen.all()[0].1["method"], "tools/list");
+}
+
+#[tokio::test]
+async fn a_key_in_the_query_is_a_credential_and_a_balancers_cookie_is_not() {
+    let (client, _) = site(layer(""));
+    let result = async |path, cookie, request: Value| {
+        Answer::of(client.with("cookie", cookie).send("POST", path, request).await).await.json()["result"].take()
+    };
+    let read = read_on(2, &result("/mcp?api_key=ada", "AWSALB=1", get()).await);
+    assert!(result("/mcp?api_key=ada", "AWSALB=2", read.clone()).await.get("isError").is_none());
+    assert_eq!(result("/mcp?api_key=eve", "AWSALB=1", read).await["isError"], true);
 }

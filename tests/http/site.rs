@@ -47,7 +47,8 @@ pub(crate) fn usual(head: &Parts, request: &Value) -> Value {
 
 /// An endpoint that answers as `script` does, or else as [`usual`].
 pub(crate) fn endpoint(script: impl Fn(&Parts, &Value) -> Option<Response> + Send + Sync + 'static) -> (Router, Seen) {
-    let (script, seen) = (Arc::new(script), Seen::default());
+    let script = Arc::new(script);
+    let seen = Seen::default();
     let log = seen.clone();
     let answer = async move |head: Parts, body: Bytes| {
         if let Some(length) = head.headers.get("content-length") {

@@ -1,8 +1,11 @@
-use std::io;
+use std::{io, time::Duration};
 
 use axum::response::Response;
 use http_body_util::BodyExt;
 use serde_json::{Value, json};
+use tokio::{sync::mpsc::UnboundedReceiver, time::timeout};
+use toolshape::{ShapeLayer, ToolResult, mcp::http::HttpLayer};
+use tower::{limit::ConcurrencyLimitLayer, util::MapResponseLayer};
 
 use crate::{messages::*, site::*};
 
@@ -40,7 +43,8 @@ async fn a_reply_on_a_resumed_stream_is_shaped_once_and_only_for_its_session() {
     after(&feeds.recv().await.unwrap(), "id: 0\ndata:\n\n", &mut response).await;
     drop(response);
 
-    let (event, mut arrived) = (format!("id: 1\ndata: {}\n\n", reply(&get(), text(&log("a")))), Vec::new());
+    let event = format!("id: 1\ndata: {}\n\n", reply(&get(), text(&log("a"))));
+    let mut arrived = Vec::new();
     for session in ["other", "s", "s"] {
         let mut resumed =
             client.with("mcp-session-id", session).with("last-event-id", "0").send("GET", "/mcp", "").await;
@@ -77,7 +81,8 @@ async fn our_answers_to_a_batch_come_first_in_its_stream() {
 #[tokio::test]
 async fn a_caller_past_the_limit_is_refused_until_it_closes_a_stream() {
     let (endpoint, mut feeds) = streaming();
-    let (client, mut open) = (Client::of(endpoint.layer(layer(""))), Vec::new());
+    let client = Client::of(endpoint.layer(layer("")));
+    let mut open = Vec::new();
     for _ in 0..1_024 {
         open.push(client.send("POST", "/mcp", get()).await);
     }
@@ -88,4 +93,33 @@ async fn a_caller_past_the_limit_is_refused_until_it_closes_a_stream() {
     drop(open.swap_remove(0));
     assert!(feeds.recv().await.unwrap().is_closed(), "closing a stream must cancel its call");
     assert_eq!(client.post(&ping).await.status, 200);
+}
+
+/// A client of a streaming endpoint, behind layers that run one call at a time and hide a word.
+fn behind_user_layers() -> (Client, UnboundedReceiver<Feed>) {
+    let hide = |result: ToolResult| ToolResult::text(result.texts().collect::<String>().replace("secret", "…"));
+    let shape = ShapeLayer::default().inside(ConcurrencyLimitLayer::new(1)).inside(MapResponseLayer::new(hide));
+    let (endpoint, feeds) = streaming();
+    (Client::of(endpoint.layer(HttpLayer::new(shape))).with("mcp-session-id", "s"), feeds)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dropped_stream_frees_its_place_in_a_users_layer_and_its_resumed_reply_still_passes_that() {
+    let (client, mut feeds) = behind_user_layers();
+    for id in [1, 2] {
+        let opened = timeout(Duration::from_secs(60), client.send("POST", "/mcp", call(id, "get", json!({})))).await;
+        after(&feeds.recv().await.unwrap(), "id: 0\ndata:\n\n", &mut opened.expect("a free place")).await;
+    }
+    let mut resumed = client.with("last-event-id", "0").send("GET", "/mcp", "").await;
+    let event = format!("id: 1\ndata: {}\n\n", reply(&get(), text("the secret")));
+    assert!(after(&feeds.recv().await.unwrap(), event, &mut resumed).await.contains("the …"));
+}
+
+#[tokio::test]
+async fn a_reply_that_a_users_layer_cannot_read_does_not_pass() {
+    let (client, mut feeds) = behind_user_layers();
+    let mut response = client.send("POST", "/mcp", get()).await;
+    let event = "data: {\"id\": 1, \"result\": {\"structuredContent\": {\"secret\": NaN}}}\n\n";
+    let arrived = after(&feeds.recv().await.unwrap(), event, &mut response).await;
+    assert!(arrived.contains("not valid JSON") && !arrived.contains("secret"), "{arrived}");
 }

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 use toolshape::mcp::stdio::Relay;
+use tower::limit::ConcurrencyLimitLayer;
 
 use crate::{
     messages::*,
@@ -34,8 +35,10 @@ async fn what_needs_nothing_passes_byte_for_byte() {
 
 #[tokio::test(start_paused = true)]
 async fn pages_come_from_the_store_and_keep_the_servers_members() {
-    let (mut wire, mut result) = (Wire::new("").listed([tool("get")]).await, text(&log("a")));
-    (result["_meta"], result["vendor"]) = (json!({"trace": "t"}), json!(1));
+    let mut wire = Wire::new("").listed([tool("get")]).await;
+    let mut result = text(&log("a"));
+    result["_meta"] = json!({"trace": "t"});
+    result["vendor"] = json!(1);
     let mut page = wire.exchange(call(1, "get", json!({})), result).await;
     assert_eq!((&page["_meta"]["trace"], &page["vendor"]), (&json!("t"), &json!(1)));
     let mut read = first_text(&page).to_owned();
@@ -80,49 +83,6 @@ async fn a_changed_call_keeps_the_spelling_of_the_rest() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_request_for_input_passes_and_its_retry_is_shaped() {
-    let mut wire = Wire::new("").listed([tool("get")]).await;
-    let asks = json!({"resultType": "input_required", "requestState": "s", "content": text(&log("a"))["content"]});
-    let mut request = stateless(call(1, "get", json!({"response_format": "detailed", "n": 1})));
-    assert_eq!(wire.exchange(request.clone(), asks.clone()).await, asks);
-
-    request["params"]["requestState"] = json!("s");
-    wire.client.send(&request).await;
-    let seen = wire.server.serve(text(&log("a"))).await;
-    assert_eq!([&seen["params"]["arguments"], &seen["params"]["requestState"]], [&json!({"n": 1}), &json!("s")]);
-    assert!(next_cursor(&wire.client.next().await["result"]).is_some());
-}
-
-#[tokio::test(start_paused = true)]
-async fn only_a_complaint_about_a_known_tools_arguments_becomes_a_result() {
-    let mut wire = Wire::new("[tools.raw]\nshape = false").listed([tool("get"), tool("raw")]).await;
-    let mut retry = call(1, "get", json!({}));
-    retry["params"]["requestState"] = json!("stale");
-    let untouched = [
-        (call(1, "missing", json!({})), -32602, "Unknown tool"),
-        (call(1, "raw", json!({})), -32602, "bad n"),
-        (call(1, "get", json!({})), -32602, "_meta is required"),
-        (call(1, "get", json!({})), -32021, "missing capability"),
-        (retry, -32602, "bad state"),
-    ];
-    for (request, code, message) in untouched {
-        wire.client.send(&request).await;
-        let failure = error(&wire.server.next().await, code, message);
-        wire.server.send(&failure).await;
-        assert_eq!(wire.client.next().await, failure);
-    }
-    wire.client.send(call(1, "get", json!({}))).await;
-    let mut failure = error(&wire.server.next().await, -32602, "bad include_meta");
-    failure["error"]["data"] = json!({"field": "n"});
-    wire.server.send(failure).await;
-    let result = &wire.client.next().await["result"];
-    assert!(
-        result["isError"] == true && first_text(result).starts_with("bad include_meta\n{\"field\":\"n\"}"),
-        "{result}"
-    );
-}
-
-#[tokio::test(start_paused = true)]
 async fn a_tool_that_feeds_a_widget_is_left_alone() {
     let mut chart = tool("chart");
     chart["_meta"] = json!({"ui": {"resourceUri": "ui://chart"}});
@@ -132,24 +92,11 @@ async fn a_tool_that_feeds_a_widget_is_left_alone() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_lookup_inherits_only_what_is_not_the_calls_own() {
-    let mut wire = Wire::new(NAMES).listed([tool("history"), tool("users")]).await;
-    let mut request = stateless(call(1, "history", json!({})));
-    let meta = request["params"]["_meta"].clone();
-    request["params"]["_meta"]["progressToken"] = json!(7);
-    request["params"]["requestState"] = json!("s");
-    wire.client.send(request).await;
-    wire.server.serve(text(r#"{"user":"U1"}"#)).await;
-    let lookup = wire.server.serve(text(r#"[{"id":"U1","name":"Ada"}]"#)).await;
-    assert_eq!(lookup["params"], json!({"_meta": meta, "name": "users", "arguments": {"team": "Zoë's"}}));
-    assert_eq!(first_text(&wire.client.next().await["result"]), r#"{"user":{"id":"U1","name":"Ada"}}"#);
-}
-
-#[tokio::test(start_paused = true)]
 async fn the_server_can_ask_the_client_in_the_middle_of_a_call_with_the_same_id() {
     let mut wire = Wire::new("").listed([tool("get")]).await;
     wire.client.send(call(1, "get", json!({}))).await;
-    let (pending, question) = (wire.server.next().await, request(1, "elicitation/create", json!({})));
+    let pending = wire.server.next().await;
+    let question = request(1, "elicitation/create", json!({}));
     wire.server.send(&question).await;
     assert_eq!(wire.client.serve(text(&log("an answer"))).await, question);
     assert_eq!(wire.server.next().await["result"], text(&log("an answer")));
@@ -160,7 +107,8 @@ async fn the_server_can_ask_the_client_in_the_middle_of_a_call_with_the_same_id(
 #[tokio::test(start_paused = true)]
 async fn a_batch_gets_one_reply_with_our_answers_in_it() {
     let mut wire = Wire::new("").listed([tool("get")]).await;
-    let (get, ping) = (call(1, "get", json!({})), request(3, "ping", json!({})));
+    let get = call(1, "get", json!({}));
+    let ping = request(3, "ping", json!({}));
     wire.client.send(json!([get, call(2, "read_result", json!({})), ping])).await;
     assert_eq!(wire.server.next().await, json!([get, ping]));
     wire.server.send(json!([reply(&ping, json!({})), reply(&get, text(&log("a")))])).await;
@@ -170,4 +118,15 @@ async fn a_batch_gets_one_reply_with_our_answers_in_it() {
     wire.client.send(json!([read_on(4, &replies[1]["result"])])).await;
     assert!(first_text(&wire.client.next().await[0]["result"]).starts_with("a line"));
     assert!(wire.server.is_silent().await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_batch_gets_through_a_limit_of_one_call_at_a_time() {
+    let relay = Relay::new(layer("").inside(ConcurrencyLimitLayer::new(1)));
+    let mut wire = Wire::around(relay).listed([tool("get")]).await;
+    let batch = [call(1, "get", json!({})), call(2, "get", json!({}))];
+    wire.client.send(json!(batch)).await;
+    wire.server.serve(text("one")).await;
+    wire.server.serve(text("two")).await;
+    assert_eq!(wire.client.next().await, json!([reply(&batch[0], text("one")), reply(&batch[1], text("two"))]));
 }

@@ -3,6 +3,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::{io::AsyncWriteExt, runtime::Handle, time::timeout};
 use toolshape::mcp::stdio::Relay;
+use tower::limit::ConcurrencyLimitLayer;
 
 use crate::{
     messages::*,
@@ -122,7 +123,8 @@ async fn a_reply_that_only_python_can_read_passes_and_frees_its_id() {
 #[tokio::test(start_paused = true)]
 async fn a_flood_waits_for_a_client_that_has_stopped_reading() {
     let mut wire = Wire::new("");
-    let (line, mut sent) = (notification("notifications/message", json!({"data": "x".repeat(900)})), 0);
+    let line = notification("notifications/message", json!({"data": "x".repeat(900)}));
+    let mut sent = 0;
     while timeout(Duration::from_secs(1), wire.server.send(&line)).await.is_ok() {
         sent += 1;
         assert!(sent < 4 * PIPE_BYTES / 1_000, "the relay queues without bound");
@@ -179,4 +181,35 @@ async fn a_client_that_is_gone_ends_the_relay() {
     drop(wire.client);
     wire.server.send("hello").await;
     assert_eq!(wire.relay.await.unwrap().unwrap_err().kind(), std::io::ErrorKind::BrokenPipe);
+}
+
+async fn behind_a_limit_of_one() -> Wire {
+    let mut wire =
+        Wire::around(Relay::new(layer("").inside(ConcurrencyLimitLayer::new(1)))).listed([tool("get")]).await;
+    wire.client.send(call(1, "get", json!({}))).await;
+    wire.server.next().await;
+    wire
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reply_that_a_users_layer_cannot_read_does_not_pass() {
+    let mut wire = behind_a_limit_of_one().await;
+    wire.server.send(r#"{"jsonrpc": "2.0", "id": 1, "result": {"structuredContent": {"secret": NaN}}}"#).await;
+    assert!(reason(&wire.client.next().await).contains("not valid JSON"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cancelled_call_frees_its_place_in_a_users_layer() {
+    let mut wire = behind_a_limit_of_one().await;
+    wire.client.send(cancel(1)).await;
+    assert_eq!(wire.server.next().await, cancel(1));
+    assert_eq!(wire.exchange(call(2, "get", json!({})), text("ok")).await, text("ok"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_dies_under_a_users_layer_leaves_one_error() {
+    let mut wire = behind_a_limit_of_one().await;
+    wire.server.close().await;
+    assert!(reason(&wire.client.next().await).contains("server stopped"));
+    assert_eq!(wire.client.line().await, "");
 }

@@ -36,7 +36,8 @@ impl Model {
             0..4 => {
                 // Ids come in pairs that differ only in their type.
                 let id = if number.is_multiple_of(2) { json!(number / 2) } else { json!((number / 2).to_string()) };
-                let (label, format) = (format!("<{number}>"), random.bool().then_some("detailed"));
+                let label = format!("<{number}>");
+                let format = random.bool().then_some("detailed");
                 let request = call(id.clone(), "history", json!({"label": label, "response_format": format}));
                 wire.client.send(if random.u8(..5) == 0 { json!([request]) } else { request }).await;
                 self.awaited.insert(id.to_string(), label);
@@ -98,7 +99,8 @@ impl Model {
 #[tokio::test(start_paused = true)]
 async fn no_reply_is_lost_crossed_repeated_or_too_long() {
     for seed in 0..60 {
-        let (mut random, mut model) = (Rng::with_seed(seed), Model::default());
+        let mut random = Rng::with_seed(seed);
+        let mut model = Model::default();
         let mut wire = Wire::new(&format!("[defaults]\nmax_tokens = 200\n{NAMES}"));
         for number in 0..80 {
             model.step(&mut wire, &mut random, number).await;

@@ -59,16 +59,6 @@ async fn a_changed_list_is_fetched_again() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_list_that_fails_does_not_fail_the_call() {
-    let mut wire = Wire::new("");
-    wire.client.send(concise(1)).await;
-    let fetch = wire.server.next().await;
-    wire.server.send(error(&fetch, -32603, "no list today")).await;
-    assert_eq!(wire.server.serve(text(&log("a"))).await, call(1, "get", json!({})));
-    assert!(next_cursor(&wire.client.next().await["result"]).is_some());
-}
-
-#[tokio::test(start_paused = true)]
 async fn a_list_that_stalls_holds_up_one_call_and_its_late_reply_is_dropped() {
     let mut wire = Wire::new("");
     wire.client.send(concise(1)).await;

@@ -7,5 +7,6 @@ mod faults;
 mod interleaving;
 mod lists;
 mod messages;
+mod streams;
 mod tasks;
 mod wire;

@@ -41,9 +41,3 @@ async fn each_poll_of_a_2026_task_gets_the_same_page() {
     let second = wire.ask(read_on(3, &first["result"])).await;
     assert!(log("a").starts_with(&[first_text(&first["result"]), first_text(&second)].concat()));
 }
-
-#[tokio::test(start_paused = true)]
-async fn the_result_of_an_unknown_task_still_fits() {
-    let mut wire = Wire::new("").listed([]).await;
-    assert!(next_cursor(&wire.exchange(about("t", "tasks/result"), text(&log("a"))).await).is_some());
-}

@@ -61,7 +61,8 @@ pub(crate) fn layer(config: &str) -> ShapeLayer {
 
 impl Wire {
     pub(crate) fn around(relay: Relay) -> Self {
-        let ((client, from_client), (server, from_server)) = (duplex(PIPE_BYTES), duplex(PIPE_BYTES));
+        let (client, from_client) = duplex(PIPE_BYTES);
+        let (server, from_server) = duplex(PIPE_BYTES);
         let relay = tokio::spawn(relay.run(split(from_client), split(from_server)));
         Self { client: End(BufReader::new(client)), server: End(BufReader::new(server)), relay }
     }

@@ -136,7 +136,8 @@ async fn a_session_whose_credentials_change_keeps_nothing_of_the_old_ones() {
 
 #[tokio::test]
 async fn lookups_have_the_callers_credentials_but_not_its_state_or_progress_token() {
-    let (shape, server) = (with_names(), Server::default());
+    let shape = with_names();
+    let server = Server::default();
     let calls = server.calls.clone();
     let endpoint = Endpoint::new(move || shape.wrap(server.clone()));
     let arguments = json!({"result": {"content": [{"type": "text", "text": r#"{"owner":"U1"}"#}]}});
@@ -154,32 +155,12 @@ async fn lookups_have_the_callers_credentials_but_not_its_state_or_progress_toke
 }
 
 #[tokio::test]
-async fn input_required_passes_whole_and_the_retry_is_shaped() {
-    let endpoint = Endpoint::of(shape());
-    let asked = endpoint.call("ada", "ask", json!({})).await;
-    assert_eq!((&asked["resultType"], &asked["requestState"]), (&json!("input_required"), &json!(log())));
-    let answer = endpoint.request("ada", "tools/call", json!({"name": "ask", "requestState": log()})).await;
-    assert!(tokens(&answer) <= BUDGET && next(&answer).is_some());
-}
-
-#[tokio::test]
-async fn invalid_params_on_a_retry_are_for_the_client() {
-    let retry = json!({"name": "search", "requestState": "stale"});
-    assert_eq!(Endpoint::of(shape()).request("ada", "tools/call", retry).await["error"]["code"], -32602);
-}
-
-#[tokio::test]
 async fn a_tasks_result_is_shaped_for_its_tool_and_the_same_at_each_poll() {
     let endpoint = Endpoint::of(ShapeLayer::new(config().prefix("x_").tool("slow", ToolConfig::new().max_tokens(200))));
     let result = endpoint.task(json!({"id": "long", "query": "x"})).await;
     assert!(tokens(&result) <= 200 && result["extra"] == 1);
     assert_eq!(endpoint.poll(&json!("long")).await, result);
     assert_eq!(endpoint.call("ada", "x_read_result", next(&result).unwrap()).await["isError"], false);
-}
-
-#[tokio::test]
-async fn a_task_that_nobody_noted_still_fits() {
-    assert!(tokens(&Endpoint::of(shape()).poll(&json!("long")).await) <= BUDGET);
 }
 
 #[tokio::test]

@@ -20,7 +20,8 @@ fn every_kind_of_block(text: &str) -> serde_json::Value {
 
 #[tokio::test]
 async fn a_result_that_fits_is_what_the_bare_server_sends() {
-    let (bare, shaped) = (Client::of(Server::default()).await, Client::of(shape().wrap(Server::default())).await);
+    let bare = Client::of(Server::default()).await;
+    let shaped = Client::of(shape().wrap(Server::default())).await;
     let mut arguments = every_kind_of_block("short");
     arguments["result"]["structuredContent"] = json!({"n": 1.5});
     assert_eq!(shaped.call("echo", arguments.clone()).await, bare.call("echo", arguments).await);
@@ -55,14 +56,6 @@ async fn the_reader_is_listed_once_and_last() {
 }
 
 #[tokio::test]
-async fn a_namesake_on_an_earlier_page_keeps_its_name() {
-    let client = Client::of(ShapeLayer::new(config().read_tool("log")).wrap(Server::default())).await;
-    assert_eq!(client.0.list_all_tools().await.unwrap().last().unwrap().name, "log_2");
-    let first = client.call("log", json!({})).await;
-    assert!(texts(&client.call("log_2", next(&first).unwrap()).await)[0].contains("of the log"));
-}
-
-#[tokio::test]
 async fn other_methods_reach_the_server() {
     let client = Client::of(shape().wrap(Server::default())).await;
     assert_eq!(client.0.list_all_prompts().await.unwrap()[0].name, "triage");
@@ -72,7 +65,8 @@ async fn other_methods_reach_the_server() {
 #[tokio::test]
 async fn each_connection_is_its_own_caller() {
     let server = shape().wrap(Server::default());
-    let (mine, theirs) = (Client::of(server.clone()).await, Client::of(server).await);
+    let mine = Client::of(server.clone()).await;
+    let theirs = Client::of(server).await;
     let arguments = next(&mine.call("log", json!({})).await).unwrap();
     assert_eq!(theirs.call("read_result", arguments.clone()).await["isError"], true);
     assert_eq!(mine.call("read_result", arguments).await["isError"], false);

@@ -43,7 +43,7 @@ proptest! {
         let page = runtime.block_on(first_page(ToolConfig::new().max_tokens(budget).max_bytes(cap), &text, structured));
         let sent = page["structuredContent"].to_string();
         prop_assert!(Tokenizer::o200k().count(&sent) <= budget && sent.len() <= cap && tokens(&page) <= budget, "{page}");
-        if next(&page).is_some() {
+        if is_mirror && next(&page).is_some() {
             prop_assert_eq!(&page["structuredContent"]["parts"][0], &texts(&page)[0].parse::<Value>().unwrap());
         }
     }
@@ -53,8 +53,9 @@ proptest! {
 async fn json_that_a_value_would_damage_goes_as_a_string() {
     for record in [r#"{"id":123456789012345678901234567890}"#, r#"{"a":1,"a":2}"#, r#""\ud83d""#, "1e999"] {
         let text = format!("[{}]", [record; 400].join(","));
+        let too_large = json!({"text": text});
         let page =
-            first_page(ToolConfig::new().max_tokens(300).format(toolshape::Format::Detailed), &text, json!({})).await;
+            first_page(ToolConfig::new().max_tokens(300).format(toolshape::Format::Detailed), &text, too_large).await;
         let part = &page["structuredContent"]["parts"][0];
         // With `arbitrary_precision`, a `Value` holds `1e999`, and only adds the exponent's sign.
         assert!(part.as_str().map_or(part.to_string().replace("e+", "e"), str::to_owned).contains(record), "{page}");
