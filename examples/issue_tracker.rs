@@ -93,53 +93,40 @@ async fn connect(server: impl ServerHandler) -> Result<Client, BoxError> {
     Ok(().serve(near).await?)
 }
 
-/// Makes a call, and prints its cost, the start of its data, and so many `sentences` of what follows. Returns its cursor.
-async fn show(
-    out: &mut String,
-    client: &Client,
-    tool: &str,
-    arguments: Value,
-    sentences: usize,
-) -> Result<Value, BoxError> {
+/// A line of a result is printed up to this length.
+const LINE_BYTES: usize = 220;
+
+/// Makes a call, and prints its cost and the start of each line of its result. Returns its cursor.
+async fn show(out: &mut String, client: &Client, tool: &str, arguments: Value) -> Result<Value, BoxError> {
     let result = client.call_tool(serde_json::from_value(json!({"name": tool, "arguments": arguments}))?).await?;
     let texts = Vec::from_iter(result.content.iter().filter_map(|block| Some(&*block.as_text()?.text)));
     let tokens: usize = texts.iter().map(|text| Tokenizer::o200k().count(text)).sum();
-    let start = &texts[0][..texts[0].floor_char_boundary(96)];
-    writeln!(
-        out,
-        "  → {tool} {arguments}\n  ← {tokens} tokens\n    {start}{}",
-        if start == texts[0] { "" } else { "…" }
-    )?;
-    for sentence in texts[1..].concat().replace(". ", ".\n").lines().take(sentences) {
-        writeln!(out, "    {sentence}")?;
+    writeln!(out, "  → {tool} {arguments}\n  ← {tokens} tokens")?;
+    for line in texts.iter().flat_map(|text| text.lines()) {
+        let start = &line[..line.floor_char_boundary(LINE_BYTES)];
+        writeln!(out, "    {start}{}", if start == line { "" } else { "…" })?;
     }
     Ok(json!(result.meta)[Page::META_KEY]["next_cursor"].clone())
 }
 
 async fn tour() -> Result<String, BoxError> {
-    let mut out = String::from("The server as it is\n");
-    show(&mut out, &connect(Tracker).await?, "list_issues", json!({}), 0).await?;
+    let mut out = String::from("Who has the most open issues?\n\nThe server as it is\n");
+    show(&mut out, &connect(Tracker).await?, "list_issues", json!({})).await?;
 
-    let shape = ShapeLayer::new(Config::from_toml(CONFIG)?);
-    let client = connect(shape.wrap(Tracker)).await?;
-
-    out += "\nWith shape.wrap(Tracker): within 2000 tokens, concise, and with names for ids\n";
-    let cursor = show(&mut out, &client, "list_issues", json!({}), 4).await?;
-
-    out += "\nPage two, without running the tool again\n";
-    show(&mut out, &client, "read_result", json!({"cursor": cursor}), 1).await?;
-
-    out += "\nOne question about all 500\n";
-    show(&mut out, &client, "read_result", json!({"cursor": cursor, "count_by": "state"}), 0).await?;
-
-    out += "\nEvery field, exactly\n";
-    show(&mut out, &client, "list_issues", json!({"response_format": "detailed"}), 1).await?;
+    out += "\nWith ShapeLayer::default().wrap(Tracker): an overview, then one query\n";
+    let client = connect(ShapeLayer::default().wrap(Tracker)).await?;
+    let cursor = show(&mut out, &client, "list_issues", json!({})).await?;
+    let jq = r#"map(select(.state == "open")) | group_by(.assignee) | max_by(length) | [.[0].assignee, length]"#;
+    show(&mut out, &client, "read_result", json!({"cursor": cursor, "jq": jq})).await?;
 
     out += "\nA mistake\n";
-    show(&mut out, &client, "list_issues", json!({"state": "opened"}), 2).await?;
+    show(&mut out, &client, "list_issues", json!({"state": "Open"})).await?;
 
-    let cursor = cursor.as_str().ok_or("the result was not cut")?;
-    Ok(out.replace(cursor, &format!("{}…", &cursor[..6])))
+    out += "\nWith a configuration: pages of 2000 tokens, three fields, and names for ids\n";
+    let client = connect(ShapeLayer::new(Config::from_toml(CONFIG)?).wrap(Tracker)).await?;
+    let cursor = show(&mut out, &client, "list_issues", json!({})).await?;
+    show(&mut out, &client, "read_result", json!({"cursor": cursor})).await?;
+    Ok(out)
 }
 
 #[tokio::main]
@@ -157,8 +144,8 @@ async fn the_tour_shows_what_it_says() -> Result<(), BoxError> {
     let out = tour().await?;
     let costs = out.lines().filter_map(|line| line.strip_prefix("  ← ")?.strip_suffix(" tokens")?.parse().ok());
     let costs: Vec<usize> = costs.collect();
-    assert!(costs.len() == 6 && costs[0] > 30_000 && costs[1..].iter().all(|cost| *cost <= 2_000), "{out}");
-    for expected in [r#"{"id":"U2","name":"Grace"}"#, r#""open":334"#, r#"list_issues {"state":"open"}"#] {
+    assert!(costs.len() == 6 && costs[0] > 30_000 && costs[1] + costs[2] < 400, "{out}");
+    for expected in [r#"["U1",143]"#, r#"list_issues {"state":"open"}"#, r#"{"id":"U2","name":"Grace"}"#] {
         assert!(out.contains(expected), "no {expected} in {out}");
     }
     Ok(())
