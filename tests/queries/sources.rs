@@ -30,6 +30,13 @@ fn no_cell_is_lost_to_an_odd_header_or_row() {
 }
 
 #[test]
+fn a_quote_that_would_swallow_rows_makes_it_no_table() {
+    let rows = "1,x\n".repeat(80);
+    assert_refused(&format!("a,b\n{rows}2,\"open\n{rows}"), json!({"count_by": "a"}), "is other text");
+    assert_eq!(answer(&format!("a,b\n{rows}2,5\" pipe\n{rows}"), json!({"count_by": "a"})), r#"{"1":160,"2":1}"#);
+}
+
+#[test]
 fn lines_that_merely_have_separators_are_no_table() {
     for line in
         ["2020-01-01 10:00:00,N INFO started", "step N built, then linked", "call(a, N);", "| a | N |", "a=N,b=2"]

@@ -20,30 +20,71 @@ impl Source {
         // Excel may say which separator it used.
         let text = text.trim_start_matches('\u{feff}').trim_start_matches(['\r', '\n']);
         let text = &text[regex!(r"^(?i:sep)=.\r?\n").find(text).map_or(0, |line| line.end())..];
-        let tables = SEPARATORS.into_iter().filter_map(|separator| Some((separator, header(text, separator)?)));
-        let (separator, names) = tables.max_by_key(|(_, names)| names.len())?;
+        if text.starts_with(['{', '[', '<', '|', '#']) {
+            return None;
+        }
+        let dialects = SEPARATORS.into_iter().filter_map(|separator| Dialect::of(text, separator));
+        let tables = dialects.filter_map(|dialect| Some((dialect, header(text, dialect)?)));
+        let (dialect, names) = tables.max_by_key(|(_, names)| names.len())?;
 
-        let are_numbers = columns_of_numbers(text, separator)?;
+        let are_numbers = columns_of_numbers(text, dialect)?;
         let mut json = Vec::with_capacity(text.len() + text.len() / 2);
         json.push(b'[');
-        for_each_row(text, separator, |row| push_row(row, &are_numbers, &mut json))?;
+        for_each_row(text, dialect, |row| push_row(row, &are_numbers, &mut json))?;
         json.pop_if(|last| *last == b',');
         json.push(b']');
 
-        let syntax = Syntax::Delimited(if separator == b'\t' { "TSV" } else { "CSV" });
+        let syntax = Syntax::Delimited(if dialect.separator == b'\t' { "TSV" } else { "CSV" });
         let source = Self::of_draft(String::from_utf8(json).ok()?.into(), syntax)?;
         let names = (0..are_numbers.len().max(names.len())).map(|column| names.get(column).unwrap_or_default());
         Some(Self { header: Some(Header::new(source.root(), syntax, names)), ..source })
     }
 }
 
-fn reader(text: &str, separator: u8) -> Reader<&[u8]> {
-    // TSV often has no quoting, and then a cell that starts with a quote would swallow the rows after it.
-    let is_unclosed = |line: &str| line.split('\t').any(|cell| cell.starts_with('"') && !cell.ends_with('"'));
-    let is_closed_later = |line: &str| line.split('\t').next().is_some_and(|cell| cell.matches('"').count() % 2 == 1);
-    let has_quoting = separator != b'\t' || !text.lines().any(is_unclosed) || text.lines().any(is_closed_later);
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(separator).quoting(has_quoting).has_headers(false).flexible(true).from_reader(text.as_bytes())
+/// How the cells of a text are told apart.
+#[derive(Clone, Copy)]
+struct Dialect {
+    separator: u8,
+    has_quoting: bool,
+}
+
+impl Dialect {
+    /// `None` if a stray quote would swallow rows, which would then be missing from every count.
+    fn of(text: &str, separator: u8) -> Option<Self> {
+        text.lines().next()?.contains(char::from(separator)).then_some(())?;
+        let mut faults = badly_quoted(text, separator);
+        match separator {
+            // TSV often has no quoting at all.
+            b'\t' => Some(Self { separator, has_quoting: faults.next().is_none() }),
+            _ => (!faults.any(|cell| cell.contains('\n'))).then_some(Self { separator, has_quoting: true }),
+        }
+    }
+
+    fn reader(self, text: &str) -> Reader<&[u8]> {
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(self.separator).quoting(self.has_quoting).has_headers(false).flexible(true);
+        builder.from_reader(text.as_bytes())
+    }
+}
+
+/// The cells that start with a quote and do not end with its partner, each as far as a reader would take it.
+fn badly_quoted(text: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let bytes = text.as_bytes();
+    let is_edge = move |byte: Option<&u8>| byte.is_none_or(|byte| [separator, b'\r', b'\n'].contains(byte));
+    let mut quotes = memchr::memchr_iter(b'"', bytes);
+    std::iter::from_fn(move || {
+        loop {
+            let open = quotes.find(|quote| is_edge(bytes[..*quote].last()))?;
+            let mut close = quotes.next();
+            // Two quotes stand for one inside the cell.
+            while close.is_some_and(|quote| bytes.get(quote + 1) == Some(&b'"')) {
+                close = quotes.nth(1);
+            }
+            if !close.is_some_and(|quote| is_edge(bytes.get(quote + 1))) {
+                return Some(&text[open..close.unwrap_or(text.len())]);
+            }
+        }
+    })
 }
 
 fn is_blank(row: &StringRecord) -> bool {
@@ -51,12 +92,9 @@ fn is_blank(row: &StringRecord) -> bool {
 }
 
 /// The first row, if it names the columns of the rows after it.
-fn header(text: &str, separator: u8) -> Option<StringRecord> {
+fn header(text: &str, dialect: Dialect) -> Option<StringRecord> {
     let sample = &text[..text.floor_char_boundary(SAMPLED_BYTES)];
-    if !sample.lines().next()?.contains(char::from(separator)) || sample.starts_with(['{', '[', '<', '|', '#']) {
-        return None;
-    }
-    let rows = reader(sample, separator).into_records().map_while(Result::ok).filter(|row| !is_blank(row));
+    let rows = dialect.reader(sample).into_records().map_while(Result::ok).filter(|row| !is_blank(row));
     let mut rows: Vec<_> = rows.take(SAMPLED_ROWS).collect();
     if sample.len() < text.len() && rows.len() > 2 {
         // The sample may end inside the last row.
@@ -96,8 +134,8 @@ fn is_like(row: &StringRecord, header: &StringRecord) -> bool {
 }
 
 /// Visits the rows after the header.
-fn for_each_row(text: &str, separator: u8, mut visit: impl FnMut(&StringRecord)) -> Option<()> {
-    let mut reader = reader(text, separator);
+fn for_each_row(text: &str, dialect: Dialect, mut visit: impl FnMut(&StringRecord)) -> Option<()> {
+    let mut reader = dialect.reader(text);
     let mut row = StringRecord::new();
     let mut is_header = true;
     while reader.read_record(&mut row).ok()? {
@@ -109,9 +147,9 @@ fn for_each_row(text: &str, separator: u8, mut visit: impl FnMut(&StringRecord))
 }
 
 /// For each column, whether all its cells are empty or spelled as JSON numbers. So `00012` keeps its column text.
-fn columns_of_numbers(text: &str, separator: u8) -> Option<Vec<bool>> {
+fn columns_of_numbers(text: &str, dialect: Dialect) -> Option<Vec<bool>> {
     let mut are_numbers = Vec::new();
-    for_each_row(text, separator, |row| {
+    for_each_row(text, dialect, |row| {
         are_numbers.resize(are_numbers.len().max(row.len()), true);
         for (is_number, cell) in are_numbers.iter_mut().zip(row) {
             *is_number = *is_number && is_number_or_empty(cell.trim());
