@@ -1,9 +1,9 @@
 //! CSV and TSV, as spreadsheets and databases save them.
 
 use csv::{Reader, ReaderBuilder, StringRecord};
-use regex::regex;
 
 use super::{Header, Source, Syntax};
+use crate::lazy_regex::regex;
 
 const SEPARATORS: [u8; 4] = *b"\t,;|";
 /// The start of a text decides whether it is a table.

@@ -1,10 +1,9 @@
 //! The ways to say which values a field has.
 
-use regex::regex;
-
 use super::field::{Field, InArrays};
 use crate::{
     json::{Kind, Node},
+    lazy_regex::regex,
     view::{
         counted,
         notice::kilobytes,
