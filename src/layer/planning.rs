@@ -13,7 +13,6 @@
 use std::{
     cell::RefCell,
     future::Future,
-    mem,
     sync::Arc,
     task::{Context, Poll},
 };
@@ -34,13 +33,24 @@ use crate::{
 };
 
 /// A plan while the layers are adding to it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Planning {
     pub(super) plan: Plan,
     /// Reaches the server's other tools, if a layer needs them for names.
     pub(super) lookups: Option<Lookups>,
-    /// Whether the layer that opened the plan has a store. Another one further in then takes nothing over from it.
-    has_store: bool,
+    executor: Executor,
+}
+
+/// Who carries a plan out.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Executor {
+    /// The layer that opened it, which has no store.
+    #[default]
+    Opener,
+    /// The layer that opened it, which has a store. Another one further in takes nothing over from it.
+    OpenerWithStore,
+    /// A layer with a store further in.
+    InnerLayer,
 }
 
 tokio::task_local! {
@@ -93,19 +103,23 @@ pub(super) fn add_step<S: ToolService>(
             with_open(|outer| outer.extend(own));
             return answer.await;
         }
-        let (answer, Planning { plan, lookups, .. }) = own.collect(answer).await;
+        let (answer, Planning { plan, lookups, executor }) = own.collect(answer).await;
         let result = answer?;
+        let plan = if executor == Executor::InnerLayer { plan.only_budgets() } else { plan };
         Ok(Delivery { call, config: step.config, lookups, storage: None }.first_page(result, plan).boxed().await)
     })
 }
 
-/// The steps of the layers outside, for a layer with a store to carry out. They keep only their budgets.
+/// The steps of the layers outside, for a layer with a store to carry out.
 pub(super) fn take_over() -> Planning {
     let taken = with_open(|outer| {
-        let budgets = Planning { plan: outer.plan.only_budgets(), ..Planning::default() };
-        (!outer.has_store).then(|| mem::replace(outer, budgets))
+        // They are copied, since a layer in between may try the call again.
+        (outer.executor != Executor::OpenerWithStore).then(|| {
+            outer.executor = Executor::InnerLayer;
+            outer.clone()
+        })
     });
-    Planning { has_store: true, ..taken.flatten().unwrap_or_default() }
+    Planning { executor: Executor::OpenerWithStore, ..taken.flatten().unwrap_or_default() }
 }
 
 /// Delivers the `answer` to `call` for a layer with a store.

@@ -75,8 +75,8 @@ impl Draft {
     fn copy_marked(&mut self, node: Node<'_>, marks: &[Mark]) {
         let marks = marks_in(marks, node.span());
         let Some((open, close)) = node.brackets().filter(|_| !node.is_minified()) else {
-            let (from, to) = (node.start(), self.text.len());
-            self.marks.extend(marks.iter().map(|mark| Mark { at: mark.at - from + to, ..*mark }));
+            let start = self.text.len();
+            self.marks.extend(marks.iter().map(|mark| Mark { at: mark.at - node.start() + start, ..*mark }));
             return self.text.push_str(node.raw());
         };
         if let Some(role) = role_at(marks, node.start()) {

@@ -13,6 +13,24 @@ use crate::{
     view::{Draft, Mark, Role, Size, draft::role_at, graphemes::floor_spelled},
 };
 
+/// No token is longer than this, so a page never has more bytes than its tokens times this.
+const LONGEST_TOKEN: usize = 128;
+
+/// Few pages have more bytes for a token, so the page's buffer seldom has to grow.
+const USUAL_TOKEN_BYTES: usize = 8;
+
+/// White space is taken to make a record at most this many times as long.
+const MOST_SPACING: usize = 8;
+
+/// What each level around a value may take: a key's punctuation and two brackets.
+const BYTES_A_LEVEL: usize = 4;
+
+/// Outside arrays, an object up to this share of a page is a record of a map. A larger one only wraps the collection.
+const MAP_RECORD_SHARE: f64 = 0.5;
+
+/// A page that came out too large is cut for this share of what should just fit.
+const RETRY_MARGIN: f64 = 0.99;
+
 /// `None` if nothing should go into the space that is left.
 pub(super) fn cut(
     root: Node<'_>,
@@ -23,11 +41,11 @@ pub(super) fn cut(
 ) -> Option<Piece> {
     let left = space.left;
     loop {
-        let write = |is_last| Writer::new(marks, sides, from, is_last, space).page(root);
-        let mut writer = write(false);
+        let write = |pass| Writer::new(marks, sides, from, pass, space).page(root);
+        let mut writer = write(Pass::Ordinary);
         // The server's continuation may stand anywhere, so only a second pass can put it in its place.
         if writer.stop.is_none() && sides.all().iter().any(|side| side.is_last) {
-            let last = write(true);
+            let last = write(Pass::LastPage);
             if last.stop.is_none() { writer = last } else { writer.stop = Some(root.span().end) }
         }
         if writer.out.text.is_empty() {
@@ -41,7 +59,7 @@ pub(super) fn cut(
             return None;
         }
         // The meter's shortcut was wrong, as it can be for an estimate.
-        space.left = space.left.scaled(0.99 / size.share_of(left));
+        space.left = space.left.scaled(RETRY_MARGIN / size.share_of(left));
     }
 }
 
@@ -50,16 +68,31 @@ pub(super) fn cut(
 struct Place {
     /// The closing brackets that are owed.
     depth: usize,
-    in_array: bool,
+    region: Region,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Region {
+    /// Only here can a value be a side field.
+    #[default]
+    OutsideArrays,
+    InArray,
     /// Among the rows of a table, which mean nothing in pieces.
-    in_rows: bool,
+    InRows,
+}
+
+/// Whether the page is written as the last one, with the server's continuation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    Ordinary,
+    LastPage,
 }
 
 struct Writer<'a> {
     marks: &'a [Mark],
     sides: &'a SideFields,
     from: usize,
-    is_last: bool,
+    pass: Pass,
     space: Space<'a>,
     out: Draft,
     meter: Meter<'a>,
@@ -70,16 +103,18 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(marks: &'a [Mark], sides: &'a SideFields, from: usize, is_last: bool, space: Space<'a>) -> Self {
-        let (out, meter) = (Draft::default(), Meter::new(space.tokenizer));
-        Self { marks, sides, from, is_last, space, out, meter, room: space.left, stop: None }
+    fn new(marks: &'a [Mark], sides: &'a SideFields, from: usize, pass: Pass, space: Space<'a>) -> Self {
+        let meter = Meter::new(space.tokenizer);
+        Self { marks, sides, from, pass, space, out: Draft::default(), meter, room: space.left, stop: None }
     }
 
     fn page(mut self, root: Node<'_>) -> Self {
         let sides: Size = self.sides.all().iter().filter(|side| self.shows(side)).map(|side| side.size).sum();
         if self.room.holds(sides) {
             self.room = self.room - sides;
-            self.out.text.reserve(root.span().len().min(self.room.bytes).min(self.room.tokens.saturating_mul(8)));
+            self.out.text.reserve(
+                root.span().len().min(self.room.bytes).min(self.room.tokens.saturating_mul(USUAL_TOKEN_BYTES)),
+            );
             self.entry(Child { key: None, value: root }, Place::default());
         } else {
             self.stop = Some(self.from);
@@ -88,13 +123,14 @@ impl<'a> Writer<'a> {
     }
 
     fn shows(&self, side: &Side) -> bool {
-        if side.is_last { self.is_last } else { self.from == 0 }
+        if side.is_last { self.pass == Pass::LastPage } else { self.from == 0 }
     }
 
     /// Writes what belongs on this page of one entry, and says whether there was any.
     fn entry(&mut self, entry: Child<'_>, place: Place) -> bool {
-        let (value, length) = (entry.value, self.out.text.len());
-        let sides = if place.in_array { &[] } else { self.sides.within(value.span()) };
+        let value = entry.value;
+        let length = self.out.text.len();
+        let sides = if place.region == Region::OutsideArrays { self.sides.within(value.span()) } else { &[] };
         if let Some(side) = sides.first().and_then(|_| self.sides.of(value)) {
             if self.shows(&side) {
                 self.copy(entry);
@@ -113,7 +149,7 @@ impl<'a> Writer<'a> {
                 self.space.is_empty = false;
                 return true;
             }
-            let waits = place.in_rows || !self.space.is_empty && self.fits_next_page(length, place);
+            let waits = place.region == Region::InRows || !self.space.is_empty && self.fits_next_page(length, place);
             self.rewind(length);
             if waits {
                 self.stop = Some(entry.start());
@@ -125,7 +161,7 @@ impl<'a> Writer<'a> {
             self.out.mark(role);
         }
         let wrote = match value.kind() {
-            Kind::Array | Kind::Object if !value.is_blank() => self.container(value, !sides.is_empty(), place),
+            Kind::Array | Kind::Object if !value.is_blank() => self.container(value, sides, place),
             Kind::String if !value.is_blank() => self.string(value, place),
             _ => self.give_up(),
         };
@@ -140,13 +176,14 @@ impl<'a> Writer<'a> {
 
     /// Collections, and values far larger than a page, are entered without copying them first.
     fn tries_whole(&self, entry: Child<'_>, place: Place) -> bool {
-        let (value, page) = (entry.value, self.space.page);
+        let value = entry.value;
+        let page = self.space.page;
         let length = value.span().len();
-        let most = page.bytes.min(page.tokens.saturating_mul(128));
-        let is_record = place.in_array && (entry.key.is_none() || value.kind() == Kind::Object);
+        let most = page.bytes.min(page.tokens.saturating_mul(LONGEST_TOKEN));
+        let is_record = place.region != Region::OutsideArrays && (entry.key.is_none() || value.kind() == Kind::Object);
         match value.kind() {
-            _ if place.in_rows || value.is_blank() => true,
-            Kind::Array | Kind::Object if is_record && !value.is_minified() => length / 8 <= most,
+            _ if place.region == Region::InRows || value.is_blank() => true,
+            Kind::Array | Kind::Object if is_record && !value.is_minified() => length / MOST_SPACING <= most,
             Kind::Array if !is_record => false,
             Kind::Object if place.depth == 0 => false,
             Kind::Array | Kind::Object | Kind::String => length <= most,
@@ -157,20 +194,21 @@ impl<'a> Writer<'a> {
     /// Whether what was written from `start` on had better wait for the next page than be split.
     fn fits_next_page(&self, start: usize, place: Place) -> bool {
         let text = &self.out.text[start..];
-        // Outside arrays, a small object is a record of a map, and a large one only wraps the collection.
-        let share = if !place.in_array && text.ends_with('}') { 0.5 } else { 1.0 };
-        (self.space.page.scaled(share) - Size::both(4 * place.depth)).holds_text(text, self.space.tokenizer)
+        let share = if place.region == Region::OutsideArrays && text.ends_with('}') { MAP_RECORD_SHARE } else { 1.0 };
+        (self.space.page.scaled(share) - Size::both(BYTES_A_LEVEL * place.depth)).holds_text(text, self.space.tokenizer)
     }
 
-    fn container(&mut self, node: Node<'_>, has_sides: bool, place: Place) -> bool {
+    /// `sides` are those that lie inside the container.
+    fn container(&mut self, node: Node<'_>, sides: &[Side], place: Place) -> bool {
         let (open, close) = node.brackets().unwrap_or_default();
-        let is_array = node.kind() == Kind::Array;
-        let inside = Place { depth: place.depth + 1, in_array: place.in_array || is_array, in_rows: place.in_rows };
+        let is_first_array = node.kind() == Kind::Array && place.region == Region::OutsideArrays;
+        let inside =
+            Place { depth: place.depth + 1, region: if is_first_array { Region::InArray } else { place.region } };
         self.out.text.push(open);
         let mut wrote = false;
         if role_at(self.marks, node.start()) == Some(Role::Table) {
             wrote = self.table(node, inside);
-        } else if has_sides {
+        } else if !sides.is_empty() {
             node.entries().for_each(|entry| wrote |= self.entry(entry, inside));
         } else {
             for (_, entry) in node.entries_past(self.from) {
@@ -189,8 +227,8 @@ impl<'a> Writer<'a> {
         let Some(list) = table.entries().last() else { return false };
         table.entries().take(table.len() - 1).for_each(|header| self.copy(header));
         self.out.begin(list.key, self.marks);
-        let in_rows = list.value.values().next().is_some_and(|row| row.kind() == Kind::Array);
-        self.container(list.value, false, Place { in_rows, ..place })
+        let has_rows = list.value.values().next().is_some_and(|row| row.kind() == Kind::Array);
+        self.container(list.value, &[], Place { region: if has_rows { Region::InRows } else { place.region }, ..place })
     }
 
     fn string(&mut self, node: Node<'_>, place: Place) -> bool {
@@ -200,7 +238,7 @@ impl<'a> Writer<'a> {
         self.out.text.push('"');
         let start = self.out.text.len();
         let room = self.room - Size::both(place.depth + 1);
-        let most = room.bytes.min(room.tokens.saturating_mul(128)).saturating_sub(start);
+        let most = room.bytes.min(room.tokens.saturating_mul(LONGEST_TOKEN)).saturating_sub(start);
         self.out.text.push_str(&rest[..rest.floor_char_boundary(most)]);
         let limit = self.meter.longest_fit(&self.out.text, room.tokens).saturating_sub(start);
         let cut = floor_spelled(rest, limit);

@@ -14,6 +14,16 @@ use crate::{
 /// A field is small if it is spelled in at most this many bytes.
 const SMALL: usize = 1_000;
 
+/// The shares of a page that the server's continuation, and the small fields beside a collection, may take.
+const LAST_PAGE_SHARE: f64 = 0.9;
+const FIRST_PAGE_SHARE: f64 = 1.0 / 3.0;
+
+/// The smallest piece of a string may be two quotes and an escaped surrogate pair.
+const SMALLEST_STRING: &str = r#""\udbff\udfff""#;
+
+/// No tokenizer is expected to spend more than this on a byte. Should one do so, a page may be over its budget.
+const MOST_TOKENS_A_BYTE: usize = 2;
+
 /// Members outside all arrays that go on the first or the last page, wherever they stand.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct SideFields(Vec<Side>);
@@ -36,21 +46,21 @@ impl Side {
 impl SideFields {
     /// `None` if the document cannot be paged as JSON, because some value cannot be reached within a page.
     pub(crate) fn plan(document: &Document, marks: &[Mark], budget: &TokenBudget) -> Option<Self> {
-        let (root, tokenizer) = (document.root(), &budget.tokenizer);
+        let root = document.root();
+        let tokenizer = &budget.tokenizer;
         if budget.is_unlimited() {
             return Some(Self::default());
         }
         let room = budget.room() - envelope::overhead(tokenizer);
-        // What the smallest piece of a string costs: two quotes and an escaped surrogate pair.
-        let path_room = room - Size::of(r#""\udbff\udfff""#, tokenizer).max(Size::both(14));
-        let is_shallow = tokenizer.surely_fits(document.longest_path(), path_room.tokens.min(path_room.bytes));
+        let path_room = room - Size::of(SMALLEST_STRING, tokenizer).max(Size::both(SMALLEST_STRING.len()));
+        let is_shallow = plainly_fits(document.longest_path(), path_room, tokenizer);
         (is_shallow || is_reachable(root, path_room, tokenizer)).then(|| Self::choose(root, marks, room, tokenizer))
     }
 
     fn choose(root: Node<'_>, marks: &[Mark], room: Size, tokenizer: &Tokenizer) -> Self {
         let outline = Outline::of(root);
         let mut sides = Self::default();
-        let mut left = room.scaled(0.9);
+        let mut left = room.scaled(LAST_PAGE_SHARE);
         for (_, value) in &outline.continuations {
             if let Some(lead) = lead_to(root, *value) {
                 sides.add(Side::new(&lead, *value, true, tokenizer), &mut left);
@@ -60,7 +70,7 @@ impl SideFields {
         let main = outline.collection.map_or(0, Node::start);
         let is_table = |node: Node<'_>| role_at(marks, node.start()) == Some(Role::Table);
         let is_big_list = |node: Node<'_>| node.span().len() > SMALL && (node.kind() == Kind::Array || is_table(node));
-        let mut left = room.scaled(1.0 / 3.0);
+        let mut left = room.scaled(FIRST_PAGE_SHARE);
         for &wrapper in outline.wrappers.iter().filter(|wrapper| !is_table(**wrapper)) {
             let holds_last = sides.within(wrapper.span()).iter().any(|side| side.is_last);
             let is_beside_much = holds_last || wrapper.span().contains(&main) || wrapper.values().any(is_big_list);
@@ -121,17 +131,26 @@ fn is_only(key: Node<'_>, object: Node<'_>) -> bool {
     object.members().filter(|(other, _)| other.is_literal(spelling)).count() == 1
 }
 
+/// Whether any text of so many bytes fits. It counts nothing, as a user's own tokenizer may be slow or remote.
+fn plainly_fits(bytes: usize, room: Size, tokenizer: &Tokenizer) -> bool {
+    bytes <= room.bytes && (bytes * MOST_TOKENS_A_BYTE <= room.tokens || tokenizer.surely_fits(bytes, room.tokens))
+}
+
 /// Whether every value fits into `room` with the keys and brackets around it. Strings can be split, numbers cannot.
 fn is_reachable(node: Node<'_>, room: Size, tokenizer: &Tokenizer) -> bool {
     if !node.is_container() {
         return node.kind() == Kind::String || room.holds_text(node.raw(), tokenizer);
     }
-    if tokenizer.surely_fits(node.span().len(), room.tokens.min(room.bytes)) {
+    if plainly_fits(node.span().len(), room, tokenizer) {
         return true;
     }
     let brackets = Size::both("{:}".len());
     node.entries().all(|entry| {
         let key = entry.key.map_or("", Node::raw);
+        let value_bytes = if entry.value.kind() == Kind::String { 0 } else { entry.value.span().len() };
+        if plainly_fits(brackets.bytes + key.len() + value_bytes, room, tokenizer) {
+            return true;
+        }
         if !room.holds(brackets) || !(room - brackets).holds_text(key, tokenizer) {
             return false;
         }

@@ -3,6 +3,9 @@
 use super::{Piece, Space, meter::Meter};
 use crate::view::graphemes::floor_boundary;
 
+/// A page that is this many percent full ends at its last line end, however long the next line is.
+const WELL_FILLED_PERCENT: usize = 90;
+
 /// `None` if nothing should go into the space that is left.
 pub(super) fn cut(text: &str, from: usize, space: Space<'_>) -> Option<Piece> {
     let rest = &text[text.floor_char_boundary(from)..];
@@ -30,7 +33,7 @@ fn best_end(text: &str, limit: usize, space: Space<'_>) -> Option<usize> {
         let ahead = &ahead[..ahead.ceil_char_boundary(space.page.bytes + 1)];
         space.page.holds_text(ahead.split_inclusive('\n').next().unwrap_or(ahead), space.tokenizer)
     };
-    let is_well_filled = line_start * 10 >= limit * 9;
+    let is_well_filled = line_start * 100 >= limit * WELL_FILLED_PERCENT;
     let end = if (line_start > 0 || !space.is_empty) && (is_well_filled || line_fits_a_page()) {
         line_start
     } else {
