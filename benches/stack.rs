@@ -49,9 +49,11 @@ fn issues(bytes: usize) -> String {
 }
 
 fn small_result(criterion: &mut Criterion) {
-    let (stack, text) = (Stack::new(""), issues(2_000));
+    let stack = Stack::new("");
+    let text = issues(2_000);
     let text = &text[..text.floor_char_boundary(500)];
-    let (reply, reference) = (ToolResult::text(text), tiktoken_rs::o200k_base().unwrap());
+    let reply = ToolResult::text(text);
+    let reference = tiktoken_rs::o200k_base().unwrap();
     assert!(stack.call("get", json!({}), &reply).original().is_none());
     let mut group = criterion.benchmark_group("500 bytes");
     group.bench_function("ShapeLayer", |bencher| bencher.iter(|| stack.call("get", json!({}), &reply)));
@@ -78,7 +80,8 @@ fn first_page(criterion: &mut Criterion) {
 fn later_page(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("later page");
     for megabytes in [1, 30] {
-        let (stack, unused) = (Stack::new(""), ToolResult::default());
+        let stack = Stack::new("");
+        let unused = ToolResult::default();
         let read = |cursor: &String| stack.call("read_result", json!({"cursor": cursor}), &unused);
         let next = |page: ToolResult| page.page()?.next_cursor.clone();
         let first = stack.get("detailed", &ToolResult::text(issues(megabytes << 20)));
@@ -112,7 +115,8 @@ fn features(criterion: &mut Criterion) {
         ("structured", "[defaults]\nformat = 'detailed'"),
     ];
     for kilobytes in [60, 5_000] {
-        let (text, mut random) = (issues(kilobytes << 10), Rng::with_seed(3));
+        let text = issues(kilobytes << 10);
+        let mut random = Rng::with_seed(3);
         let mut uuid =
             || format!(r#"{{"uuid":"{:08x}-0000-4000-8000-{:012x}","#, random.u32(..), random.u64(..1 << 48));
         let text: String = text
@@ -121,7 +125,8 @@ fn features(criterion: &mut Criterion) {
             .collect();
         let mut group = criterion.benchmark_group(format!("features/{kilobytes} KB"));
         for (name, toml) in settings {
-            let (stack, mut reply) = (Stack::new(toml), ToolResult::text(text.clone()));
+            let stack = Stack::new(toml);
+            let mut reply = ToolResult::text(text.clone());
             reply.structured = (name == "structured").then(|| text.clone().into());
             assert!(stack.get("", &reply).original().is_some());
             group.bench_function(name, |bencher| bencher.iter(|| stack.get("", &reply)));

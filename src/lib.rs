@@ -22,6 +22,8 @@
 //! | to | start at |
 //! | --- | --- |
 //! | shape any tower service | [`ShapeLayer`], or its parts in [`layer`] |
+//! | add layers of your own | [`ShapeLayer::inside`], [`ShapeLayer::outside`] |
+//! | use OpenAI's or Anthropic's definitions | [`Tool`], [`Dialect`] |
 //! | shape an MCP server | [`mcp`] |
 //! | set budgets, rules and names | [`Config`] |
 //! | share cursors between replicas | [`store`] |
@@ -60,6 +62,7 @@ pub use toolshape_tokens::{CountTokens, Counter, Tokenizer, UnknownTokenizer};
 #[doc = include_str!("../docs/configuration.md")]
 #[doc = include_str!("../docs/counter.md")]
 #[doc = include_str!("../docs/errors.md")]
+#[doc = include_str!("../docs/layers.md")]
 #[doc = include_str!("../docs/names.md")]
 #[doc = include_str!("../docs/proxy.md")]
 #[doc = include_str!("../docs/tuning.md")]

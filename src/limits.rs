@@ -29,6 +29,7 @@ pub(crate) const IDS_A_PAGE: usize = 1_000;
 
 /// Work on more text than this leaves the async threads.
 pub(crate) const INLINE_BYTES: usize = 2 << 20;
+/// The same for work that is far slower for each byte.
 pub(crate) const INLINE_QUERY_BYTES: usize = 16 << 10;
 
 pub(crate) const STORE_BYTES: usize = 256 << 20;

@@ -20,9 +20,13 @@ pub(crate) struct NameCache {
 
 impl Default for NameCache {
     fn default() -> Self {
-        Self { ids: Cache::new(20_000), tables: Cache::new(256) }
+        Self { ids: Cache::new(CACHED_IDS), tables: Cache::new(CACHED_TABLES) }
     }
 }
+
+/// How many names, and how many whole listings, are kept for one kind of id.
+const CACHED_IDS: usize = 20_000;
+const CACHED_TABLES: usize = 256;
 
 /// Whoever fetches a value holds its lock meanwhile, so a cancelled fetch frees the others by itself.
 type Slot<V> = AsyncMutex<Option<(V, Instant)>>;

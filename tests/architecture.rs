@@ -34,3 +34,19 @@ fn no_folder_imports_from_one_above_it() {
     assert_never_names(&source.join("json"), &Regex::new(r"\bTokenizer\b").unwrap());
     assert_never_names(&source.join("view"), &Regex::new(r"\b(tower|tokio)::").unwrap());
 }
+
+/// The modules of `layer/`, from the bottom up. The named layers stand above all of these.
+const LAYER_MODULES: [&str; 9] =
+    ["service", "recent", "storage", "reader_name", "short_ids", "guard", "deliver", "planning", "pagination"];
+
+#[test]
+fn the_modules_of_the_layers_import_in_no_circle() {
+    let layer = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/layer");
+    for (height, module) in LAYER_MODULES.iter().enumerate() {
+        let above =
+            [&LAYER_MODULES[height + 1..], &["format", "budget", "enrich", "shape", "stack"]].concat().join("|");
+        let names = Regex::new(&format!(r"\b({above})::[A-Za-z{{]|\b(Format|Budget|Enrich|Shape)Layer\b")).unwrap();
+        let folder = layer.join(module);
+        assert_never_names(&if folder.is_dir() { folder } else { folder.with_extension("rs") }, &names);
+    }
+}

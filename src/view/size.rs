@@ -25,6 +25,9 @@ const LONGEST_ESCAPE: usize = 6;
 /// Claude Code takes no more than this, whatever a tool declares.
 const MOST_RESULT_CHARS: usize = 500_000;
 
+/// No tokenizer is expected to spend more than this on a byte. Should one do so, a page may be over its budget.
+const MOST_TOKENS_A_BYTE: usize = 2;
+
 /// An amount of text. Subtraction stops at zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Size {
@@ -56,6 +59,11 @@ impl Size {
         // An estimate rounds each text up.
         bytes <= self.bytes
             && (tokenizer.surely_fits(bytes + count, self.tokens) || { texts }.try_fold(self.tokens, spend).is_some())
+    }
+
+    /// Whether any text of so many bytes fits. It counts nothing, as a user's own tokenizer may be slow or remote.
+    pub(crate) fn plainly_holds(self, bytes: usize, tokenizer: &Tokenizer) -> bool {
+        bytes <= self.bytes && (bytes * MOST_TOKENS_A_BYTE <= self.tokens || tokenizer.surely_fits(bytes, self.tokens))
     }
 
     pub(crate) fn holds_text(self, text: &str, tokenizer: &Tokenizer) -> bool {

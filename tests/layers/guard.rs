@@ -208,6 +208,14 @@ async fn names_that_a_page_added_are_not_saved() {
 }
 
 #[tokio::test]
+async fn the_placeholder_of_a_secret_is_not_saved_over_it() {
+    let redacting = server(toml("[tools.get]\nredact.paths = ['$.key']"), json!({"key": "hunter2", "retries": 3}));
+    let shown = value(&redacting.get("").await);
+    assert!(!is_saved(&redacting, shown.clone()).await);
+    assert!(is_saved(&server(Config::default(), json!({})), shown).await);
+}
+
+#[tokio::test]
 async fn short_ids_are_shown_and_expanded_again() {
     let link = format!("https://example.com/{}", UUIDS[0]);
     let server = server(toml("[tools.get]\nshort_ids = true"), json!({"ids": UUIDS, "link": link}));

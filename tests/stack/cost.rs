@@ -109,7 +109,8 @@ async fn a_page_of_a_large_result_takes_few_calls_of_a_users_tokenizer() {
         for format in ["", "concise", "detailed"] {
             let first = send(&service, get(format)).await;
             counts.push((kind, format, calls.swap(0, Ordering::Relaxed)));
-            send(&service, read(json!({"cursor": first.page().unwrap().next_cursor}))).await;
+            let page = first.page().unwrap();
+            send(&service, read(json!({"cursor": page.next_cursor.as_ref().or(page.cursor.as_ref())}))).await;
             counts.push((kind, "next", calls.swap(0, Ordering::Relaxed)));
         }
     }

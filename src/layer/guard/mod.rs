@@ -15,10 +15,18 @@ use crate::{Config, ToolCall, call::Arguments, offload::with_deadline, view::Mar
 /// A call that is probably sound does not wait longer than this for a store that hangs.
 const DEADLINE: Duration = Duration::from_secs(2);
 
+/// What [`RedactLayer`](super::RedactLayer) writes in place of a secret.
+const REDACTED: &str = "[redacted]";
+
 /// False if the guard is sure to let a call with these arguments through.
 pub(super) fn may_refuse(config: &Config, call: &ToolCall, arguments: Arguments<'_>) -> bool {
-    let is_suspect = || pages::may_hold(arguments) || names::may_hold(config, arguments);
+    let is_suspect =
+        || pages::may_hold(arguments) || names::may_hold(config, arguments) || has_placeholder(config, arguments);
     arguments.has_string(&|text| Marker::find_all(text).next().is_some()) || is_suspect() && may_save(call)
+}
+
+fn has_placeholder(config: &Config, arguments: Arguments<'_>) -> bool {
+    config.has_redaction() && arguments.has_string(&|text| text.contains(REDACTED))
 }
 
 fn may_save(call: &ToolCall) -> bool {
@@ -35,6 +43,10 @@ pub(super) async fn refusal(config: &Config, storage: &Storage, call: &ToolCall)
     }
     let problem = match pages::problem(config, storage, call).await {
         Some(problem) => problem,
+        None if has_placeholder(config, Arguments::Parsed(call.arguments())) => format!(
+            "the arguments contain {REDACTED}, which stands for a secret that you were not shown, so saving them would \
+             destroy it. Leave that value out, or use a tool that changes only a part."
+        ),
         None => names::problem(config, storage, call).await?,
     };
     is_first_attempt(storage, call).await.then(|| {

@@ -11,7 +11,6 @@ use std::{
 use futures_util::FutureExt;
 use tower::{BoxError, Layer, Service, ServiceExt};
 
-pub(super) use super::reader_name::shown as reader_name;
 use super::{
     Authorize, ResponseFuture, ToolService,
     deliver::{Delivery, whole_entry},

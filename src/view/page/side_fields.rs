@@ -21,9 +21,6 @@ const FIRST_PAGE_SHARE: f64 = 1.0 / 3.0;
 /// The smallest piece of a string may be two quotes and an escaped surrogate pair.
 const SMALLEST_STRING: &str = r#""\udbff\udfff""#;
 
-/// No tokenizer is expected to spend more than this on a byte. Should one do so, a page may be over its budget.
-const MOST_TOKENS_A_BYTE: usize = 2;
-
 /// Members outside all arrays that go on the first or the last page, wherever they stand.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct SideFields(Vec<Side>);
@@ -53,7 +50,7 @@ impl SideFields {
         }
         let room = budget.room() - envelope::overhead(tokenizer);
         let path_room = room - Size::of(SMALLEST_STRING, tokenizer).max(Size::both(SMALLEST_STRING.len()));
-        let is_shallow = plainly_fits(document.longest_path(), path_room, tokenizer);
+        let is_shallow = path_room.plainly_holds(document.longest_path(), tokenizer);
         (is_shallow || is_reachable(root, path_room, tokenizer)).then(|| Self::choose(root, marks, room, tokenizer))
     }
 
@@ -131,24 +128,19 @@ fn is_only(key: Node<'_>, object: Node<'_>) -> bool {
     object.members().filter(|(other, _)| other.is_literal(spelling)).count() == 1
 }
 
-/// Whether any text of so many bytes fits. It counts nothing, as a user's own tokenizer may be slow or remote.
-fn plainly_fits(bytes: usize, room: Size, tokenizer: &Tokenizer) -> bool {
-    bytes <= room.bytes && (bytes * MOST_TOKENS_A_BYTE <= room.tokens || tokenizer.surely_fits(bytes, room.tokens))
-}
-
 /// Whether every value fits into `room` with the keys and brackets around it. Strings can be split, numbers cannot.
 fn is_reachable(node: Node<'_>, room: Size, tokenizer: &Tokenizer) -> bool {
     if !node.is_container() {
         return node.kind() == Kind::String || room.holds_text(node.raw(), tokenizer);
     }
-    if plainly_fits(node.span().len(), room, tokenizer) {
+    if room.plainly_holds(node.span().len(), tokenizer) {
         return true;
     }
     let brackets = Size::both("{:}".len());
     node.entries().all(|entry| {
         let key = entry.key.map_or("", Node::raw);
         let value_bytes = if entry.value.kind() == Kind::String { 0 } else { entry.value.span().len() };
-        if plainly_fits(brackets.bytes + key.len() + value_bytes, room, tokenizer) {
+        if room.plainly_holds(brackets.bytes + key.len() + value_bytes, tokenizer) {
             return true;
         }
         if !room.holds(brackets) || !(room - brackets).holds_text(key, tokenizer) {
