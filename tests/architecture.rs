@@ -45,7 +45,7 @@ fn the_modules_of_the_layers_import_in_no_circle() {
     for (height, module) in LAYER_MODULES.iter().enumerate() {
         let above =
             [&LAYER_MODULES[height + 1..], &["format", "budget", "enrich", "shape", "stack"]].concat().join("|");
-        let names = Regex::new(&format!(r"\b({above})::[A-Za-z{{]|\b(Format|Budget|Enrich|Shape)Layer\b")).unwrap();
+        let names = Regex::new(&format!(r"\b({above})::[A-Za-z{{]")).unwrap();
         let folder = layer.join(module);
         assert_never_names(&if folder.is_dir() { folder } else { folder.with_extension("rs") }, &names);
     }

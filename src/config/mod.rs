@@ -216,6 +216,7 @@ impl Config {
     }
 
     /// The client whose preset is in force.
+    #[doc(hidden)]
     pub fn active_client(&self) -> Option<Client> {
         self.settings.client.or(self.call.client)
     }
@@ -269,7 +270,8 @@ impl Config {
         self.all_entries().any(|tool| tool.short_ids == Some(true))
     }
 
-    /// Where results are kept, and for how long.
+    /// For the command, which opens the disk store with these settings.
+    #[doc(hidden)]
     pub fn store_config(&self) -> &StoreConfig {
         &self.settings.store
     }

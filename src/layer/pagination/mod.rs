@@ -87,7 +87,7 @@ impl PaginationLayer {
     /// Stores `result` as the answer to `call`, whatever its size, and returns a cursor to page or query it with.
     ///
     /// `None` if the store does not take it.
-    pub async fn keep(&self, call: &ToolCall, result: &ToolResult) -> Option<String> {
+    pub(super) async fn keep(&self, call: &ToolCall, result: &ToolResult) -> Option<String> {
         let step = Step::new(&self.config, call);
         let settings = ResultSettings::new(call.shared_name(), Plan::whole(&step), result.is_error);
         let id = EntryId::random()?;

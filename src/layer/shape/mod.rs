@@ -128,7 +128,8 @@ impl ShapeLayer {
         self.stack().pagination.purge(caller).await
     }
 
-    /// Redacts `result`, and then stores it as [`PaginationLayer::keep`](super::PaginationLayer::keep) does.
+    /// For the command: redacts `result`, stores it whatever its size, and returns a cursor to query it with.
+    #[doc(hidden)]
     pub async fn keep(&self, call: &ToolCall, result: &ToolResult) -> Option<String> {
         let stack = self.stack();
         let result = result.clone();
