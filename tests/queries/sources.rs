@@ -12,6 +12,8 @@ fn a_table_is_records_however_it_was_saved() {
         format!("\u{feff}{}", windows(clean.into())),
         format!("\n{}\n,,\n", clean.replace("\n0", "\n\n0")),
         format!("sep=;\r\n{}", windows(with(";"))),
+        format!("Towns, 2020\nExported today\n\n{clean}"),
+        format!("```csv\n{clean}```\n"),
         with("\t"),
         with("|"),
     ] {
@@ -25,6 +27,7 @@ fn no_cell_is_lost_to_an_odd_header_or_row() {
     let rows = "1,2,3\n".repeat(20);
     let shown = answer(&format!("a,a,\n{rows}4,5,6,7\n8\n"), json!({"select": "$[-2:]"}));
     assert_eq!(shown, r#"[{"a":4,"a_2":5,"column_3":6,"column_4":7},{"a":8}]"#);
+    assert_eq!(answer("a, b\n1, x\n2, x\n", json!({"count_by": "b"})), r#"{"x":2}"#);
     let unquoted = "size\tname\n1\t\"five inch\n2\tb\n3\tc\n";
     assert_eq!(answer(unquoted, json!({"fields": "size"})), r#"[{"size":1},{"size":2},{"size":3}]"#);
 }

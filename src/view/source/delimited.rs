@@ -1,6 +1,6 @@
 //! CSV and TSV, as spreadsheets and databases save them.
 
-use csv::{Reader, ReaderBuilder, StringRecord};
+use csv::{Reader, ReaderBuilder, StringRecord, Trim};
 
 use super::{Header, Source, Syntax};
 use crate::lazy_regex::regex;
@@ -9,6 +9,7 @@ const SEPARATORS: [u8; 4] = *b"\t,;|";
 /// The start of a text decides whether it is a table.
 const SAMPLED_BYTES: usize = 32 << 10;
 const SAMPLED_ROWS: usize = 50;
+const TITLE_LINES: usize = 5;
 /// At least this share of the sampled rows must be as long as the header.
 const REGULAR_ROWS: f64 = 0.9;
 /// A cell with more words than this is a sentence, unless other cells of the header are shorter.
@@ -17,15 +18,21 @@ const WORDS_IN_A_NAME: usize = 4;
 impl Source {
     /// An array with an array for each row, and the first row as its header.
     pub(super) fn delimited(text: &str) -> Option<Self> {
-        // Excel may say which separator it used.
-        let text = text.trim_start_matches('\u{feff}').trim_start_matches(['\r', '\n']);
-        let text = &text[regex!(r"^(?i:sep)=.\r?\n").find(text).map_or(0, |line| line.end())..];
-        if text.starts_with(['{', '[', '<', '|', '#']) {
-            return None;
-        }
-        let dialects = SEPARATORS.into_iter().filter_map(|separator| Dialect::of(text, separator));
-        let tables = dialects.filter_map(|dialect| Some((dialect, header(text, dialect)?)));
-        let (dialect, names) = tables.max_by_key(|(_, names)| names.len())?;
+        let text = text.trim_start_matches('\u{feff}');
+        let text = text.trim_end().strip_suffix("```").unwrap_or(text);
+        // A title, a fence or Excel's line `sep=;` may stand above the header.
+        let line_ends = text.match_indices('\n').map(|(end, _)| end + 1).take(TITLE_LINES);
+        let (title, dialect, names) = [0].into_iter().chain(line_ends).find_map(|start| {
+            let (title, table) = text.split_at(start);
+            let (dialect, names) = widest_header(table)?;
+            let is_row = |line: &str| {
+                line.split(char::from(dialect.separator)).filter(|cell| !cell.is_empty()).count() >= names.len()
+            };
+            (!title.lines().any(is_row)).then_some((title, dialect, names))
+        })?;
+        let text = &text[title.len()..];
+        // In `a, b, c`, the spaces belong to the separator.
+        let dialect = Dialect { is_padded: names.iter().skip(1).all(|name| name.starts_with(' ')), ..dialect };
 
         let are_numbers = columns_of_numbers(text, dialect)?;
         let mut json = Vec::with_capacity(text.len() + text.len() / 2);
@@ -37,8 +44,19 @@ impl Source {
         let syntax = Syntax::Delimited(if dialect.separator == b'\t' { "TSV" } else { "CSV" });
         let source = Self::of_draft(String::from_utf8(json).ok()?.into(), syntax)?;
         let names = (0..are_numbers.len().max(names.len())).map(|column| names.get(column).unwrap_or_default());
-        Some(Self { header: Some(Header::new(source.root(), syntax, names)), ..source })
+        let header = Some(Header::new(source.root(), syntax, names));
+        let other_text = regex!(r"(?m)^(?:```|sep=).*").replace_all(title, "").trim().to_owned();
+        Some(Self { header, other_text, ..source })
     }
+}
+
+/// The dialect in which the first row of `text` names the most columns, and that row.
+fn widest_header(text: &str) -> Option<(Dialect, StringRecord)> {
+    if text.starts_with(['{', '[', '<', '|', '#']) {
+        return None;
+    }
+    let dialects = SEPARATORS.into_iter().filter_map(|separator| Dialect::of(text, separator));
+    dialects.filter_map(|dialect| Some((dialect, header(text, dialect)?))).max_by_key(|(_, names)| names.len())
 }
 
 /// How the cells of a text are told apart.
@@ -46,6 +64,7 @@ impl Source {
 struct Dialect {
     separator: u8,
     has_quoting: bool,
+    is_padded: bool,
 }
 
 impl Dialect {
@@ -55,15 +74,19 @@ impl Dialect {
         let mut faults = badly_quoted(text, separator);
         match separator {
             // TSV often has no quoting at all.
-            b'\t' => Some(Self { separator, has_quoting: faults.next().is_none() }),
-            _ => (!faults.any(|cell| cell.contains('\n'))).then_some(Self { separator, has_quoting: true }),
+            b'\t' => Some(Self { separator, has_quoting: faults.next().is_none(), is_padded: false }),
+            _ => (!faults.any(|cell| cell.contains('\n'))).then_some(Self {
+                separator,
+                has_quoting: true,
+                is_padded: false,
+            }),
         }
     }
 
     fn reader(self, text: &str) -> Reader<&[u8]> {
         let mut builder = ReaderBuilder::new();
         builder.delimiter(self.separator).quoting(self.has_quoting).has_headers(false).flexible(true);
-        builder.from_reader(text.as_bytes())
+        builder.trim(if self.is_padded { Trim::All } else { Trim::None }).from_reader(text.as_bytes())
     }
 }
 
