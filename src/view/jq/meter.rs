@@ -7,7 +7,7 @@
 use std::cell::Cell;
 
 /// Steps for any input, and for each of its bytes. A step is about what one term of a program costs to evaluate.
-const BASE_STEPS: usize = 10_000_000;
+const BASE_STEPS: usize = 5_000_000;
 const STEPS_PER_INPUT_BYTE: usize = 4;
 
 /// Memory for any input, and for each of its bytes. A built record takes about ten times its text.

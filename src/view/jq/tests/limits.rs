@@ -10,7 +10,7 @@ const PROGRAM: &str = "too long, or nested too deeply";
 
 /// Leaves a program few steps, so that a test need not wait for it to take them all.
 fn with_few_steps(program: &str) -> String {
-    format!(r#"("x" * 1e6) as $text | (range(315) | $text | utf8bytelength | empty), ({program})"#)
+    format!(r#"("x" * 1e6) as $text | (range(155) | $text | utf8bytelength | empty), ({program})"#)
 }
 
 #[test]
