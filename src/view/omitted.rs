@@ -10,10 +10,12 @@ use crate::json::{Node, unescaped};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Omitted {
-    /// The names of the hidden fields, the one that took most room first. Only the first few are kept.
+    /// The names of the hidden fields, the one that a reader might want most first. Only the first few are kept.
     pub(crate) fields: Vec<String>,
-    /// How many names there are in all.
+    /// How many such names there are in all.
     pub(crate) field_count: usize,
+    /// How many more hidden fields are links to an API or a picture, which are only counted.
+    pub(crate) links: usize,
     /// Elements of arrays that a rule hid.
     pub(crate) items: usize,
     pub(crate) blanks: bool,
@@ -27,18 +29,28 @@ pub(crate) struct Omitted {
     pub(crate) first_error: Option<usize>,
     /// An error was reduced to its cause.
     pub(crate) digested: bool,
+    /// The handler gave a short form of its own, so what that lacks is not known.
+    pub(crate) given: bool,
 }
 
 impl Omitted {
     const NAMED: usize = 8;
 
+    /// What the handler's own concise form leaves out.
+    pub(super) fn given() -> Self {
+        Self { given: true, ..Self::default() }
+    }
+
     pub(super) fn with_fields(self, hidden: Hidden<'_>) -> Self {
-        let mut fields: Vec<_> = hidden.0.into_iter().collect();
-        fields.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-        let name = |&((holder, key), _): &((Option<&str>, &str), usize)| {
-            holder.into_iter().chain([key]).map(unescaped).collect::<Vec<_>>().join(".")
-        };
-        Self { fields: fields.iter().take(Self::NAMED).map(name).collect(), field_count: fields.len(), ..self }
+        /// So few links take no more words to name than to count.
+        const FEW_LINKS: usize = 2;
+        let links = hidden.0.values().filter(|rank| **rank == Rank::Link).count();
+        let links = if links > FEW_LINKS { links } else { 0 };
+        let mut fields: Vec<_> = hidden.0.into_iter().filter(|(_, rank)| links == 0 || *rank != Rank::Link).collect();
+        // A record's own fields come before those of its parts.
+        fields.sort_unstable_by_key(|(name, rank)| (*rank == Rank::Link, name.holder.is_some(), *rank, *name));
+        let names = fields.iter().take(Self::NAMED).map(|(name, _)| name.dotted()).collect();
+        Self { fields: names, field_count: fields.len(), links, ..self }
     }
 
     /// What the notice says is left out, with at most `named` of the hidden fields by name.
@@ -47,6 +59,7 @@ impl Omitted {
         let mut hidden: Vec<_> = self.fields.iter().take(named).map(|name| quote(name, LONGEST_NAME)).collect();
         let more = self.field_count - hidden.len();
         hidden.extend((more > 0).then(|| counted(more, if hidden.is_empty() { "field" } else { "more field" })));
+        hidden.extend((self.links > 0).then(|| counted(self.links, "API or picture link")));
         hidden.extend((self.items > 0).then(|| counted(self.items, "list item")));
         hidden.extend(self.blanks.then(|| "nulls and empties".to_owned()));
         let clauses = [
@@ -54,6 +67,7 @@ impl Omitted {
             self.clipped.then(|| "clipped long values".to_owned()),
             (self.common && named > 0).then(|| "`common` applies to every record".to_owned()),
             self.folded.then(|| "folded colour codes, redraws and repeated lines".to_owned()),
+            self.given.then(|| "the tool's own short form".to_owned()),
             self.digested.then(|| "reduced to its cause".to_owned()),
         ];
         let clauses: Vec<_> = clauses.into_iter().flatten().collect();
@@ -72,6 +86,7 @@ impl Omitted {
         self.fields.extend(new);
         self.fields.truncate(Self::NAMED);
         self.field_count = (self.fields.len()).max(self.field_count.max(other.field_count - known));
+        self.links = self.links.max(other.links);
         self.items += other.items;
         self.blanks |= other.blanks;
         self.clipped |= other.clipped;
@@ -79,15 +94,39 @@ impl Omitted {
         self.folded |= other.folded;
         self.first_error = self.first_error.or(other.first_error);
         self.digested |= other.digested;
+        self.given |= other.given;
     }
 }
 
-/// The bytes that were hidden under each key, and the key of the object that holds it.
+/// The fields that a view hides.
 #[derive(Debug, Default)]
-pub(super) struct Hidden<'a>(HashMap<(Option<&'a str>, &'a str), usize, foldhash::fast::RandomState>);
+pub(super) struct Hidden<'a>(HashMap<Name<'a>, Rank, foldhash::fast::RandomState>);
+
+/// A field's key, and the key of the object that holds it, as they are spelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Name<'a> {
+    holder: Option<&'a str>,
+    key: &'a str,
+}
+
+/// How soon the notice names a hidden field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rank {
+    /// The lower the number, the sooner.
+    Named(usize),
+    /// Last, and among many links it is only counted.
+    Link,
+}
 
 impl<'a> Hidden<'a> {
-    pub(super) fn add(&mut self, holder: Option<Node<'a>>, key: Node<'a>, bytes: usize) {
-        *self.0.entry((holder.map(Node::raw), key.raw())).or_default() += bytes;
+    pub(super) fn add(&mut self, holder: Option<Node<'a>>, key: Node<'a>, rank: Rank) {
+        let known = self.0.entry(Name { holder: holder.map(Node::raw), key: key.raw() }).or_insert(rank);
+        *known = rank.min(*known);
+    }
+}
+
+impl Name<'_> {
+    fn dotted(&self) -> String {
+        self.holder.into_iter().chain([self.key]).map(unescaped).collect::<Vec<_>>().join(".")
     }
 }

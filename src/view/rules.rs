@@ -2,7 +2,10 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{Draft, Mark, Omitted, Outline, omitted::Hidden};
+use super::{
+    Draft, Mark, Omitted, Outline,
+    omitted::{Hidden, Rank},
+};
 use crate::{
     JsonPath,
     json::{Child, Node},
@@ -22,7 +25,8 @@ impl Rules<'_> {
     /// `None` if the rules hide nothing here, or if `keep` matches nothing.
     pub(super) fn apply(self, root: Node<'_>, marks: &[Mark]) -> Option<(Draft, Omitted)> {
         let find = |paths: &[JsonPath]| NodeSet::new(root, paths.iter().flat_map(|path| path.find(root)));
-        let (keep, hide) = (find(self.keep), find(self.hide));
+        let keep = find(self.keep);
+        let hide = find(self.hide);
         if keep.0.is_clear() && !self.keep.is_empty() {
             return None;
         }
@@ -78,7 +82,8 @@ impl<'a> Filter<'a> {
                 self.out.begin(key, self.marks);
                 self.write(value, whole);
             } else if let Some(key) = key {
-                self.hidden.add(None, key, key.span().len() + value.span().len());
+                // Nothing tells which of these a reader might want, so they are named in the server's order.
+                self.hidden.add(None, key, Rank::Named(key.start()));
             } else {
                 self.items += 1;
             }

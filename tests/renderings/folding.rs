@@ -48,7 +48,9 @@ fn repeats_give_way_to_a_count_and_their_line_numbers() {
 
 #[test]
 fn lines_that_differ_in_time_or_counter_keep_their_first_and_last() {
-    let forms: [fn(usize) -> String; 7] = [
+    let forms: [fn(usize) -> String; 9] = [
+        |n| format!("[{:3}%] still building", n * 3),
+        |n| format!("{} still waiting", 1_760_000_000 + n * 5),
         |n| format!("2026-01-02T10:00:{n:02}.{n}Z GET /health 200"),
         |n| format!("web-1 | 2026-01-02 10:00:{n:02},123 | INFO | polled (0 jobs)"),
         |n| format!("Jan  2 10:00:{n:02} host cron[7]: nothing to do"),
@@ -60,6 +62,22 @@ fn lines_that_differ_in_time_or_counter_keep_their_first_and_last() {
     for form in forms {
         let marker = "[lines 2-29: the line above, 28 more times, apart from the time or counter]";
         assert_eq!(concise(&lines(30, form)), format!("{}\n{marker}\n{}\n", form(0), form(29)));
+    }
+}
+
+#[test]
+fn numbers_that_do_not_count_up_are_no_counter() {
+    let forms: [fn(usize) -> String; 7] = [
+        |n| format!("[{}] order was refunded", 9_000 - n),
+        |n| format!("[{}] order was refunded", 100 + n * n),
+        |n| format!("({}) order was refunded", n * 37 % 31),
+        |n| format!("[{}.50] was refunded", n * 3),
+        |n| format!("{}/100 points were given", n * 3),
+        |n| format!("{} order was refunded", 4_000_000_000 + n * 7),
+        |n| format!("[1.{n}.0] was released"),
+    ];
+    for log in forms.map(|form| lines(30, form)) {
+        assert_eq!(concise(&log), log);
     }
 }
 

@@ -13,7 +13,7 @@ use futures_util::FutureExt;
 pub use teaching::Teaching;
 use tower::{Layer, Service};
 
-use super::{ResponseFuture, ToolService, stage};
+use super::{ResponseFuture, ToolService, planning};
 use crate::{Config, ToolCall, ToolResult, limits, offload::offload};
 
 /// Tells the model how to mend a call that failed, and reduces stack traces and HTML error pages to their cause.
@@ -83,7 +83,7 @@ impl<S: ToolService> Service<ToolCall> for ErrorHint<S> {
 
     fn call(&mut self, call: ToolCall) -> Self::Future {
         let config = self.inner.config.clone();
-        stage::plan(&mut self.inner, call, &config, None, |plan, config| plan.errors = Some(config))
+        planning::add_step(&mut self.inner, call, &config, |planning, step| planning.plan.errors = Some(step))
     }
 }
 
@@ -109,16 +109,12 @@ impl<S: ToolService> Service<ToolCall> for Teach<S> {
         let answer = self.inner.call(call);
         Box::pin(async move {
             let result = answer.await?;
-            if !result.is_error
-                || result.page().is_some()
-                || request.is_lookup()
-                || !stage::is_shaped(&config, request.name(), request.tool().as_ref())
-            {
+            if !result.is_error || result.page().is_some() || !config.shapes(&request) {
                 return Ok(result);
             }
             let bytes = request.arguments().to_string().len() + result.texts().map(str::len).sum::<usize>();
             let is_long = bytes > limits::INLINE_QUERY_BYTES;
-            Ok(offload(is_long, move || lesson::add(&request, &config, result)).boxed().await)
+            Ok(offload(is_long, move || lesson::add(&request, &config.for_call(&request), result)).boxed().await)
         })
     }
 }

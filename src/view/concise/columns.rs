@@ -1,28 +1,101 @@
-//! Sorts the members of many objects by key.
+//! The values that one key has in a set of objects.
 
-use std::{collections::HashMap, rc::Rc};
+use std::rc::Rc;
 
 use super::meaning::{Meaning, Salience};
-use crate::{
-    json::{Kind, Node, Nodes},
-    view::words::Words,
-};
+use crate::json::{Kind, Node, Nodes};
 
-/// With more keys than this, they are data and not fields.
-const MOST_FIELDS: usize = 2_048;
+/// How many values are looked at for an estimate.
+const SAMPLE: usize = 5;
 
-/// The values that one key has in a set of objects, without the null and empty ones.
-#[derive(Clone)]
 pub(super) struct Column<'a> {
     pub(super) key: Node<'a>,
     pub(super) meaning: Rc<Meaning>,
+    /// The values that say something, in the document's order. Nulls are only counted.
     pub(super) values: Nodes<'a>,
-    pub(super) has_blanks: bool,
+    nulls: usize,
+    empty_strings: usize,
+    empty_lists: usize,
+    /// A bit for each [`Kind`] among the values.
+    kinds: u8,
+    dropped: Dropped,
+}
+
+/// Which blank values of a column the view leaves out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dropped {
+    /// The column is empty in one way only, so an absent key says it all.
+    NullsAndEmpties,
+    /// `""` or `[]` tells some objects from others that are empty in another way.
+    Nulls,
+    /// The key is always null, and its presence is all that tells the objects apart.
+    Nothing,
 }
 
 impl<'a> Column<'a> {
-    pub(super) fn words(&self) -> &Words {
-        &self.meaning.words
+    pub(super) fn new(key: Node<'a>, meaning: Rc<Meaning>, capacity: usize) -> Self {
+        let values = Nodes::with_capacity(capacity);
+        Self { key, meaning, values, nulls: 0, empty_strings: 0, empty_lists: 0, kinds: 0, dropped: Dropped::Nulls }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, value: Node<'a>) {
+        match value.kind() {
+            Kind::Null => return self.nulls += 1,
+            Kind::String if value.is_blank() => self.empty_strings += 1,
+            Kind::Array if value.is_blank() => self.empty_lists += 1,
+            kind => self.kinds |= bit(kind),
+        }
+        self.values.push(value);
+    }
+
+    /// Decides which blank values are dropped, once all `objects` are sorted into so many `columns`.
+    ///
+    /// `{}` never is: its key may be the value.
+    pub(super) fn settle(&mut self, objects: usize, columns: usize) {
+        /// Among more keys, one that is absent here and null there is no choice between them.
+        const MOST_CHOICES: usize = 8;
+        let is_sometimes_missing = self.values.len() < objects;
+        let ways_to_be_empty = [is_sometimes_missing, self.empty_strings > 0, self.empty_lists > 0];
+        if self.values.is_empty() && self.nulls < objects && columns <= MOST_CHOICES {
+            self.dropped = Dropped::Nothing;
+        } else if ways_to_be_empty.into_iter().filter(|occurs| *occurs).count() > 1 {
+            self.kinds |= if self.empty_strings > 0 { bit(Kind::String) } else { 0 };
+            self.kinds |= if self.empty_lists > 0 { bit(Kind::Array) } else { 0 };
+        } else {
+            self.dropped = Dropped::NullsAndEmpties;
+            if !is_sometimes_missing && self.empty_strings + self.empty_lists > 0 {
+                self.values.retain(|value| !is_null_or_empty(value));
+            }
+        }
+    }
+
+    /// Whether the view leaves this value of the column out for being blank.
+    #[inline]
+    pub(super) fn drops(&self, value: Node<'_>) -> bool {
+        match self.dropped {
+            Dropped::NullsAndEmpties => self.drops_any() && is_null_or_empty(value),
+            Dropped::Nulls => value.kind() == Kind::Null,
+            Dropped::Nothing => false,
+        }
+    }
+
+    #[inline]
+    pub(super) fn drops_any(&self) -> bool {
+        match self.dropped {
+            Dropped::NullsAndEmpties => self.nulls + self.empty_strings + self.empty_lists > 0,
+            Dropped::Nulls => self.nulls > 0,
+            Dropped::Nothing => false,
+        }
+    }
+
+    /// Whether any object has something to show for this key.
+    pub(super) fn says_something(&self) -> bool {
+        !self.values.is_empty() || self.dropped == Dropped::Nothing
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.values.len()
     }
 
     /// Whether the field is the object's own id, as opposed to the id of something else.
@@ -38,28 +111,55 @@ impl<'a> Column<'a> {
         if self.is_own_id() || self.is_name() { Salience::Identity } else { self.meaning.salience }
     }
 
-    pub(super) fn bytes(&self) -> usize {
-        self.values.bytes()
-    }
-
     /// Whether there are values, and all are of this kind.
     pub(super) fn all_are(&self, kind: Kind) -> bool {
-        !self.values.is_empty() && self.values.iter().all(|value| value.kind() == kind)
+        self.kinds == bit(kind)
     }
 
-    /// Whether there are values, and all are strings whose spelling passes `test`.
-    pub(super) fn all_text(&self, test: impl Fn(&'a str) -> bool) -> bool {
-        !self.values.is_empty()
-            && self.values.iter().all(|value| value.kind() == Kind::String && test(value.unquoted()))
-    }
-
-    /// The first value, without the quotes of a string.
-    pub(super) fn sample(&self) -> &'a str {
-        self.values.first().map_or("", Node::unquoted)
-    }
-
+    /// Whether there are values, and all are strings or numbers.
     pub(super) fn is_scalar(&self) -> bool {
-        self.values.first().is_some_and(|value| matches!(value.kind(), Kind::String | Kind::Number))
+        self.kinds != 0 && self.kinds & !(bit(Kind::String) | bit(Kind::Number)) == 0
+    }
+
+    pub(super) fn has_containers(&self) -> bool {
+        self.kinds & (bit(Kind::Array) | bit(Kind::Object)) != 0
+    }
+
+    pub(super) fn all_are_containers(&self) -> bool {
+        self.all_are(Kind::Array) || self.all_are(Kind::Object)
+    }
+
+    /// The first of the values that lies inside `record`.
+    pub(super) fn value_in(&self, record: Node<'_>) -> Option<Node<'a>> {
+        let slots = record.inner_slots();
+        let mut range = 0..self.len();
+        while !range.is_empty() {
+            let middle = range.start.midpoint(range.end);
+            if self.values.get(middle)?.slot() < slots.start { range.start = middle + 1 } else { range.end = middle }
+        }
+        self.values.get(range.start).filter(|value| slots.contains(&value.slot()))
+    }
+
+    /// The strings that are not empty, as they are spelled.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &'a str> {
+        self.values.iter().map(Node::unquoted).filter(|text| !text.is_empty())
+    }
+
+    /// Whether there are values, and all are strings that are empty or pass `test`.
+    pub(super) fn all_text(&self, test: impl FnMut(&'a str) -> bool) -> bool {
+        self.all_are(Kind::String) && self.texts().next().is_some() && self.texts().all(test)
+    }
+
+    /// A few values, evenly spread.
+    pub(super) fn sample(&self) -> impl Iterator<Item = Node<'a>> + Clone {
+        let count = self.len().min(SAMPLE);
+        (0..count).filter_map(move |step| self.values.get(step * self.len() / count))
+    }
+
+    /// About the length of one value, if none is longer than `most`.
+    pub(super) fn typical_bytes(&self, most: usize) -> usize {
+        let total: usize = self.sample().map(|value| value.span().len().min(most)).sum();
+        total / self.len().clamp(1, SAMPLE)
     }
 
     /// The one value that the column has.
@@ -68,106 +168,45 @@ impl<'a> Column<'a> {
         let spelling = first.raw();
         self.values.iter().skip(1).all(|other| other.raw() == spelling).then_some(first)
     }
-}
 
-/// Sorts members into columns, and remembers where each went.
-pub(super) struct Sorter<'a> {
-    /// For the key of each member, the position of its column. The writer looks fields up here instead of comparing keys.
-    positions: Vec<u16>,
-    keys: HashMap<&'a str, usize, foldhash::fast::RandomState>,
-    known: Vec<KnownKey<'a>>,
-    /// How many sets of objects have been sorted.
-    round: usize,
-}
-
-/// The same few keys come up all over a document, so each is read only once.
-struct KnownKey<'a> {
-    spelling: &'a str,
-    meaning: Rc<Meaning>,
-    /// Objects mostly repeat one order of keys, so this guess saves the hashing.
-    followed_by: usize,
-    /// The round in which it was last seen, its column then, and the last object that had it.
-    round: usize,
-    column: usize,
-    object: usize,
-}
-
-impl<'a> Sorter<'a> {
-    pub(super) fn new(slots: usize) -> Self {
-        // A key and its value take two slots or more.
-        let (positions, usual_keys) = (vec![0; slots / 2 + 1], slots.min(1_024) / 4);
-        let keys = HashMap::with_capacity_and_hasher(usual_keys, Default::default());
-        Self { positions, keys, known: Vec::with_capacity(usual_keys), round: 0 }
-    }
-
-    #[inline]
-    pub(super) fn position(&self, key: Node<'_>) -> usize {
-        self.positions[key.slot() / 2].into()
-    }
-
-    fn identify(&mut self, key: Node<'a>) -> usize {
-        *self.keys.entry(key.raw()).or_insert_with(|| {
-            let meaning = Rc::new(Meaning::of(key.unquoted()));
-            self.known.push(KnownKey { spelling: key.raw(), meaning, followed_by: 0, round: 0, column: 0, object: 0 });
-            self.known.len() - 1
-        })
-    }
-
-    /// The columns in the order of first appearance. `None` if there are too many, or if an object has a key twice.
-    pub(super) fn sort(&mut self, objects: &Nodes<'a>) -> Option<Vec<Column<'a>>> {
-        self.round += 1;
-        let (mut columns, mut first_key) = (Vec::<Column>::with_capacity(objects.first()?.len().min(MOST_FIELDS)), 0);
-        for (number, object) in objects.iter().enumerate() {
-            let mut previous: Option<usize> = None;
-            for (key, value) in object.members() {
-                let guess = previous.map_or(first_key, |previous| self.known[previous].followed_by);
-                let is_right = self.known.get(guess).is_some_and(|known| key.is_literal(known.spelling));
-                let id = if is_right { guess } else { self.identify(key) };
-                *previous.replace(id).map_or(&mut first_key, |previous| &mut self.known[previous].followed_by) = id;
-
-                let known = &mut self.known[id];
-                if known.round != self.round {
-                    (known.round, known.column) = (self.round, columns.len());
-                    let values = Nodes::with_capacity(if number == 0 && !value.is_blank() {
-                        objects.len().min(1_024)
-                    } else {
-                        0
-                    });
-                    columns.push(Column { key, meaning: known.meaning.clone(), values, has_blanks: false });
-                } else if known.object == number {
-                    return None;
-                }
-                known.object = number;
-                self.positions[key.slot() / 2] =
-                    u16::try_from(known.column).ok().filter(|_| known.column < MOST_FIELDS)?;
-                match &mut columns[known.column] {
-                    column if value.is_blank() => column.has_blanks = true,
-                    column => column.values.push(value),
-                }
+    /// The value that all but at most `most_others` of the values are.
+    pub(super) fn usual(&self, most_others: usize) -> Option<Node<'a>> {
+        // Such a value is the majority of the first so many, and Boyer and Moore's vote finds that.
+        let mut guess = self.values.first()?;
+        let mut lead = 0;
+        for value in self.values.iter().take(2 * most_others + 1) {
+            if lead == 0 {
+                guess = value;
             }
+            lead = if value.raw() == guess.raw() { lead + 1 } else { lead - 1 };
         }
-        Some(columns)
+        let spelling = guess.raw();
+        self.values.iter().filter(|value| value.raw() != spelling).nth(most_others).is_none().then_some(guess)
+    }
+
+    /// Whether a few of the `objects` differ here from all the others, by their value or by having one at all.
+    pub(super) fn sets_some_apart(&self, objects: usize) -> bool {
+        let Some(few) = few_of(objects) else { return false };
+        match self.constant() {
+            _ if self.len() <= few => true,
+            Some(_) => (1..=few).contains(&(objects - self.len())),
+            None => few_of(self.len()).is_some_and(|few| self.usual(few).is_some()),
+        }
     }
 }
 
-/// With this many keys, an object may be a map.
-const MANY: usize = 24;
-
-/// Whether one object has many keys, all for containers of one kind. That shows without sorting.
-pub(super) fn is_plainly_a_map(objects: &Nodes<'_>) -> bool {
-    let Some(object) = objects.first().filter(|_| objects.len() == 1) else { return false };
-    let kind = object.values().next().filter(|first| first.is_container()).map(Node::kind);
-    object.values().all(|value| Some(value.kind()) == kind) && object.len() >= MANY
+/// How many among `count` are few enough to stand out. `None` if there are too few for any to.
+pub(super) fn few_of(count: usize) -> Option<usize> {
+    const SMALLEST_CROWD: usize = 4;
+    const ONE_IN: usize = 20;
+    (count >= SMALLEST_CROWD).then_some((count / ONE_IN).max(1))
 }
 
-/// Whether the keys of these objects are data, such as ids or file names.
-pub(super) fn are_map_keys(columns: &[Column<'_>], objects: usize) -> bool {
-    let values = || columns.iter().flat_map(|column| column.values.iter());
-    let Some(first) = values().next() else { return false };
-    let is_id = |column: &Column<'_>| {
-        column.key.unquoted().bytes().filter(u8::is_ascii_digit).count() >= 2 && !column.key.raw().contains('_')
-    };
-    let are_ids = columns.len() >= 2 && first.is_container() && columns.iter().all(is_id);
-    let are_sparse = || columns.len() >= MANY && values().count() * 8 < columns.len() * objects;
-    (are_ids || are_sparse()) && values().all(|value| value.kind() == first.kind())
+const fn bit(kind: Kind) -> u8 {
+    1 << kind as u8
+}
+
+#[inline]
+fn is_null_or_empty(value: Node<'_>) -> bool {
+    value.is_blank() && value.kind() != Kind::Object
 }

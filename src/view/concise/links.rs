@@ -1,40 +1,22 @@
 //! Chooses, among an object's links, the few that a person would follow.
 
-use std::fmt;
+use super::{
+    columns::{Column, few_of},
+    noise::Noise,
+    surroundings::Surroundings,
+};
 
-use super::columns::Column;
-use crate::json::{Kind, Node, push_plainly};
-
-pub(super) const PICTURES: &[&str] = &[
-    "avatar",
-    "avatars",
-    "icon",
-    "icons",
-    "image",
-    "images",
-    "img",
-    "logo",
-    "thumb",
-    "thumbnail",
-    "thumbnails",
-    "picture",
-    "pictures",
-    "photo",
-    "photos",
-    "banner",
-    "badge",
-    "preview",
-];
-
-/// A field that holds nothing but URLs.
-struct Link<'a> {
-    position: usize,
-    url: &'a str,
-    host: &'a str,
+/// A field that holds nothing but links.
+pub(super) struct Links<'a> {
+    pub(super) position: usize,
     kind: LinkKind,
+    /// The host of the first link. It is empty for a path.
+    host: &'a str,
+    /// How many of the links lead to another host than the first does.
+    elsewhere: usize,
 }
 
-/// From the most to the least useful.
+/// What all links of a field are, from the most to the least useful.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum LinkKind {
     ForPeople,
@@ -44,138 +26,154 @@ enum LinkKind {
     Template,
 }
 
-fn host(url: &str) -> Option<&str> {
-    let scheme = url.bytes().take(8).take_while(u8::is_ascii_lowercase).count();
-    let rest = url[scheme..].strip_prefix("://").or_else(|| url[scheme..].strip_prefix(r":\/\/"))?;
-    let host = &rest[..rest.bytes().position(|byte| matches!(byte, b'/' | b'\\' | b'?')).unwrap_or(rest.len())];
-    (matches!(&url[..scheme], "http" | "https" | "git" | "ssh") && memchr::memchr(b' ', url.as_bytes()).is_none())
-        .then_some(host)
+/// A link, cut before and after its host.
+#[derive(Clone, Copy)]
+struct Parts<'a> {
+    /// The scheme and the host.
+    origin: &'a str,
+    host: &'a str,
+    path: &'a str,
 }
 
-impl<'a> Link<'a> {
-    fn of(position: usize, column: &Column<'a>) -> Option<Self> {
-        let url = column.values.first().filter(|value| value.kind() == Kind::String)?.unquoted();
-        let words = matches!(url.as_bytes().first(), Some(b'h' | b'g' | b's' | b'/')).then(|| column.words())?;
-        let is_self = matches!(words.as_str(), "self" | "self link" | "self url" | "resource path" | "resource uri");
-        let is_path =
-            |text: &str| text.starts_with('/') && (is_self || matches!(words.last(), "url" | "href" | "template"));
-        if !column.all_text(|text| host(text).is_some() || is_path(text) && !text.contains(' ')) {
-            return None;
+impl<'a> Parts<'a> {
+    fn of(url: &'a str) -> Option<Self> {
+        let rest = ["https", "http", "git", "ssh"].into_iter().find_map(|scheme| url.strip_prefix(scheme))?;
+        let rest = rest.strip_prefix("://").or_else(|| rest.strip_prefix(r":\/\/"))?;
+        let (host, path) = rest.split_at(rest.bytes().position(ends_host).unwrap_or(rest.len()));
+        Some(Self { origin: &url[..url.len() - path.len()], host, path })
+    }
+
+    fn of_path(path: &'a str) -> Option<Self> {
+        path.trim_start_matches('\\').starts_with('/').then_some(Self { origin: "", host: "", path })
+    }
+
+    /// The length of the link up to the word that shows it to be an API's, such as `api` or `v2`.
+    fn api_length(self) -> Option<usize> {
+        const TELLING_SEGMENTS: usize = 4;
+        let is_api_word = |word: &str| {
+            let is_version = word.strip_prefix('v').is_some_and(|number| number.parse::<u8>().is_ok());
+            is_version || matches!(word, "api" | "apis" | "rest" | "graphql" | "googleapis")
+        };
+        if self.host.split('.').any(is_api_word) {
+            return Some(self.origin.len());
         }
-        let host = host(url).unwrap_or_default();
-        let is_api_part = |part: &str| {
-            let is_version = part.strip_prefix('v').is_some_and(|number| number.parse::<u8>().is_ok());
-            is_version || matches!(part.trim_end_matches('\\'), "api" | "apis" | "rest" | "graphql" | "googleapis")
+        let mut length = self.origin.len();
+        self.path.split_inclusive('/').take(TELLING_SEGMENTS).find_map(|segment| {
+            length += segment.len();
+            is_api_word(segment.trim_end_matches(['/', '\\'])).then_some(length)
+        })
+    }
+
+    fn is_picture(self) -> bool {
+        let file = self.path.split('?').next().unwrap_or_default();
+        [".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"].iter().any(|ending| file.ends_with(ending))
+            || self.host.contains("avatar")
+    }
+}
+
+fn ends_host(byte: u8) -> bool {
+    matches!(byte, b'/' | b'\\' | b'?')
+}
+
+pub(super) fn is_link(text: &str) -> bool {
+    Parts::of(text).is_some() && !text.contains(' ')
+}
+
+impl<'a> Links<'a> {
+    fn of(position: usize, column: &Column<'a>, surroundings: Surroundings<'_>) -> Option<Self> {
+        let url = column.texts().next().filter(|text| text.starts_with(['h', 'g', 's', '/', '\\']))?;
+        let words = &column.meaning.words;
+        let is_self = matches!(words.as_str(), "self" | "self link" | "self url" | "resource path" | "resource uri");
+        let may_be_path = is_self || matches!(words.last(), "url" | "href" | "template");
+        let parts = |url| Parts::of(url).or_else(|| Parts::of_path(url).filter(|_| may_be_path));
+        let first = parts(url)?;
+
+        let mut elsewhere = 0;
+        let are_links = column.all_text(|url| {
+            let rest = url.strip_prefix(first.origin);
+            let is_on_host = rest.is_some_and(|rest| rest.bytes().next().is_none_or(ends_host));
+            elsewhere += usize::from(!is_on_host);
+            (is_on_host || parts(url).is_some()) && memchr::memchr(b' ', url.as_bytes()).is_none()
+        });
+        let are_api_links = || {
+            first.api_length().is_some_and(|length| {
+                let start = &url[..length];
+                column.texts().all(|url| url.starts_with(start) || parts(url).and_then(Parts::api_length).is_some())
+            })
         };
-        let is_picture_file = || {
-            [".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"]
-                .iter()
-                .any(|ending| url.split('?').next().is_some_and(|path| path.ends_with(ending)))
-        };
-        let kind = if url.contains('{') {
+        let kind = if !are_links {
+            return None;
+        } else if column.texts().all(|url| memchr::memchr(b'{', url.as_bytes()).is_some()) {
             LinkKind::Template
-        } else if words.has(PICTURES) || host.contains("avatar") || url.contains("/avatar") || is_picture_file() {
+        } else if column.meaning.is_picture || surroundings.is_in_picture {
             LinkKind::Picture
         } else if words.has(&["html", "web", "permalink", "browser", "browse", "share", "public"]) {
             LinkKind::ForPeople
-        } else if is_self || url.split(['/', '.']).take(8).any(is_api_part) {
+        } else if is_self || are_api_links() {
             LinkKind::Api
+        } else if column.texts().all(|url| parts(url).is_some_and(Parts::is_picture)) {
+            LinkKind::Picture
         } else {
             LinkKind::Plain
         };
-        Some(Self { position, url, host, kind })
+        Some(Self { position, kind, host: first.host, elsewhere })
+    }
+
+    /// Whether nearly all of the links lead to one host, and a few do not.
+    fn has_strays(&self, count: usize) -> bool {
+        self.elsewhere > 0 && few_of(count).is_some_and(|few| self.elsewhere.min(count - self.elsewhere) <= few)
     }
 }
 
-/// Where an object stands, as far as its links are concerned.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Linked<'a> {
-    /// The host of the link that the record already has.
-    host: Option<&'a str>,
-    /// Whether the record has an id, so that no link is needed to name it.
-    has_id: bool,
-    /// Whether that id stands further out.
-    has_outer_id: bool,
-    /// Whether the object is, or lies in, something that the record only mentions.
-    is_mention: bool,
-}
-
-impl Linked<'_> {
-    pub(super) fn has_outer_id(self) -> bool {
-        self.has_outer_id
-    }
-}
-
-/// Marks the links to hide in `hidden`, and says what the objects further in can rely on.
-pub(super) fn hide<'a>(
+/// Marks the links to hide in `noise`, and returns the host of the first that stays.
+pub(super) fn find_noise<'a>(
     columns: &[Column<'a>],
-    is_record: bool,
-    mut outer: Linked<'a>,
-    hidden: &mut [bool],
-) -> Linked<'a> {
-    let mut links: Vec<_> = columns.iter().enumerate().filter_map(|(at, column)| Link::of(at, column)).collect();
-    let ids = || columns.iter().filter(|column| column.is_own_id());
-    let has_id = ids().next().is_some();
-    (outer.has_outer_id, outer.has_id) = (outer.has_id, outer.has_id || has_id);
-    links.sort_by_key(|link| link.kind);
-    outer.is_mention |= !is_record && (has_id || columns.iter().any(Column::is_name));
-    let is_entity = outer.is_mention;
-    for (rank, link) in links.iter().enumerate() {
-        // A lone `url` that does not spell out the object's id is what the object is about, as in a log of requests.
-        let is_subject = links.len() == 1 && columns[link.position].words().as_str() == "url" && {
-            let names_it = |id: &Column<'_>| link.url.contains(id.sample());
-            is_record && !outer.has_outer_id && !ids().any(names_it)
-                || !is_entity && columns.iter().any(|other| other.words().last() == "method")
-        };
-        let stays = match link.kind {
+    objects: usize,
+    surroundings: Surroundings<'a>,
+    noise: &mut [Option<Noise>],
+) -> Option<&'a str> {
+    let fields = columns.iter().enumerate();
+    let mut all: Vec<_> = fields.filter_map(|(position, column)| Links::of(position, column, surroundings)).collect();
+    all.sort_by_key(|links| links.kind);
+    let has_id = || columns.iter().any(Column::is_own_id);
+    let mut kept_host = None;
+    for (rank, links) in all.iter().enumerate() {
+        let column = &columns[links.position];
+        let is_new_site =
+            || surroundings.host != Some(links.host) && all[..rank].iter().all(|better| better.host != links.host);
+        let stays = match links.kind {
             LinkKind::Template => false,
-            _ if is_subject || is_record && rank == 0 && !outer.has_id && outer.host.is_none() => true,
-            LinkKind::Picture | LinkKind::Api => false,
+            _ if surroundings.is_mention() => links.kind < LinkKind::Picture && links.has_strays(column.len()),
+            _ if all.len() == 1 && is_what_objects_are_about(column, columns, surroundings) => true,
+            // A record without an id has nothing else to be found by.
+            _ if rank == 0 && surroundings.is_record() && !surroundings.has_id && !has_id() => true,
+            LinkKind::Picture => false,
+            _ if are_controls(columns, surroundings) => links.has_strays(column.len()),
+            _ if links.elsewhere > 0 || column.sets_some_apart(objects) => true,
+            LinkKind::Api => false,
             LinkKind::ForPeople | LinkKind::Plain => {
-                let is_new_site =
-                    outer.host != Some(link.host) && links[..rank].iter().all(|better| better.host != link.host);
-                is_new_site && !is_entity && (is_record || rank == 0)
+                is_new_site() && (surroundings.is_record() || rank == 0 && !has_id())
             }
         };
-        hidden[link.position] |= !stays;
-        if stays && is_record {
-            outer.host = outer.host.or(Some(link.host));
+        if stays {
+            kept_host = kept_host.or(Some(links.host));
+        } else {
+            noise[links.position] = Some(if links.kind < LinkKind::Api { Noise::Link } else { Noise::MachineLink });
         }
     }
-    outer
+    kept_host
 }
 
-/// A link that is the same for all records but for an id, shown as `https://example.com/tickets/{number}`.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Pattern<'a> {
-    before: &'a str,
-    id: &'a str,
-    after: &'a str,
+/// Whether the objects are links with a `rel`, which are a program's ways to a record that has its id.
+pub(super) fn are_controls(columns: &[Column<'_>], surroundings: Surroundings<'_>) -> bool {
+    surroundings.has_id && columns.iter().any(|column| column.meaning.words.as_str() == "rel")
 }
 
-impl fmt::Display for Pattern<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut json = String::new();
-        push_plainly(&mut json, &format!(r#""{}{{{}}}{}""#, self.before, self.id, self.after));
-        formatter.write_str(&json)
-    }
-}
-
-/// The pattern of a column of links, one for each record, given the records' `ids`.
-pub(super) fn pattern<'a>(links: &Column<'a>, ids: &[Column<'a>]) -> Option<Pattern<'a>> {
-    let url = links.values.first()?.unquoted();
-    host(url).filter(|_| !url.contains('{'))?;
-    let is_only_one = |id: &&Column<'_>| ids.iter().filter(|other| other.key.raw() == id.key.raw()).count() == 1;
-    ids.iter().filter(|id| id.values.len() == links.values.len()).filter(is_only_one).find_map(|id| {
-        let (before, after) =
-            url.rsplit_once(id.sample()).filter(|(before, _)| before.ends_with(['/', '=', '-', '#']))?;
-        let follows = |(link, id): (Node<'_>, Node<'_>)| {
-            link.unquoted().strip_prefix(before).and_then(|rest| rest.strip_suffix(after)) == Some(id.unquoted())
-        };
-        links.values.iter().zip(id.values.iter()).all(follows).then_some(Pattern {
-            before,
-            id: id.key.unquoted(),
-            after,
-        })
-    })
+/// A lone `url` that does not spell out the object's id is what the object is about, as in a log of requests.
+fn is_what_objects_are_about(url: &Column<'_>, columns: &[Column<'_>], surroundings: Surroundings<'_>) -> bool {
+    let spells_out = |id: &Column<'_>| url.texts().zip(id.texts()).all(|(url, id)| url.contains(id));
+    let is_own_address = || columns.iter().filter(|column| column.is_own_id()).any(spells_out);
+    let is_request = || columns.iter().any(|column| column.meaning.words.last() == "method");
+    url.meaning.words.as_str() == "url"
+        && (surroundings.is_record() && !surroundings.has_id && !is_own_address() || is_request())
 }

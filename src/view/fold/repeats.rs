@@ -1,6 +1,6 @@
 //! Folds a line, or a few, that a log repeats.
 
-use std::fmt::Write as _;
+use std::{fmt::Write as _, ops::Range};
 
 use memchr::memchr_iter;
 use regex::Regex;
@@ -47,7 +47,9 @@ pub(super) fn fold(text: &str) -> Option<String> {
     let lines = Lines { text, starts: [0].into_iter().chain(ends).chain(unended).collect() };
 
     let mut out = String::new();
-    let (mut written, mut at, mut is_fenced) = (0, 0, false);
+    let mut written = 0;
+    let mut at = 0;
+    let mut is_fenced = false;
     while at < lines.count() {
         is_fenced ^= lines.get(at).starts_with("```");
         let Some(run) = (1..=LONGEST_ROUND).filter(|_| !is_fenced).find_map(|round| lines.run(at, round)) else {
@@ -102,13 +104,15 @@ impl Lines<'_> {
         if first + least + round > self.count() || !differ_in_figures(self.get(first), self.get(first + least)) {
             return None;
         }
-        let (mut alike, mut differs) = (0, false);
+        let mut alike = 0;
+        let mut differs = false;
         for (earlier, later) in pairs {
             let is_known = alike >= round;
             if earlier != later && !differ_in_stamp(earlier, later) || !is_known && !is_message(earlier) {
                 break;
             }
-            (alike, differs) = (alike + 1, differs || earlier != later);
+            alike += 1;
+            differs |= earlier != later;
         }
         (alike >= least).then_some(Run { round, rounds: alike / round + 1, differs })
     }
@@ -126,7 +130,7 @@ impl Run {
 
 /// Whether two lines are the same but for one stretch without letters, as a time or a counter is.
 fn differ_in_figures(earlier: &str, later: &str) -> bool {
-    let (earlier, later) = (earlier.as_bytes(), later.as_bytes());
+    let [earlier, later] = [earlier, later].map(str::as_bytes);
     let tail = earlier.iter().rev().zip(later.iter().rev()).take_while(|(a, b)| a == b).count();
     // `T` joins a date to its time.
     let last_letter =
@@ -141,20 +145,41 @@ fn around_stamp(line: &str) -> Option<(&str, &str)> {
     Some((&line[..stamp.start()], &line[stamp.end()..]))
 }
 
-/// A bare number that starts the line, and what follows it.
-fn after_number(line: &str) -> Option<(u64, &str)> {
-    let rest = line.trim_start_matches(|character: char| character.is_ascii_digit());
-    Some((line[..line.len() - rest.len()].parse().ok()?, rest))
+/// The number that leads a line, perhaps in brackets, and what follows it. A date or a time of day is none.
+fn leading_number(line: &str) -> Option<(&str, &str)> {
+    let number =
+        regex!(r"(?-u)^[\[(]? *([0-9]+(?:\.[0-9]+)?)(?:/[0-9]+)?(?:[ \t%\])]|[:.] |$)").captures(line)?.get(1)?;
+    Some((number.as_str(), &line[number.end()..]))
+}
+
+/// Whether the two ends of a run of such numbers tell all that matters. Ids and measurements do not count up.
+fn counts_up(number: &str, next: &str, rest: &str) -> bool {
+    /// Seconds since a start have at least this many decimals, where an amount has fewer.
+    const FEWEST_DECIMALS: usize = 3;
+    /// Unix time in seconds from 2011 to 2033, and the longest pause in a run of lines.
+    const RECENT: Range<f64> = 1.3e9..2e9;
+    const LONGEST_PAUSE: f64 = 3_600.0;
+    let [Ok(earlier), Ok(later)] = [number, next].map(str::parse::<f64>) else { return false };
+    let is_unix_time =
+        |per_second: f64| RECENT.contains(&(earlier / per_second)) && (later - earlier) / per_second <= LONGEST_PAUSE;
+    let is_uptime =
+        number.split_once('.').is_some_and(|(_, decimals)| decimals.len() >= FEWEST_DECIMALS) && rest.starts_with(']');
+    let is_next =
+        number.parse::<u64>().ok().and_then(|number| number.checked_add(1)).is_some_and(|due| next.parse() == Ok(due));
+    is_next || earlier <= later && (rest.starts_with('%') || is_uptime || is_unix_time(1.0) || is_unix_time(1_000.0))
 }
 
 /// An error keeps each of its times.
 fn differ_in_stamp(earlier: &str, later: &str) -> bool {
-    // A bare number could be an id or a measurement, so it has to count up: then the two ends tell the rest.
-    let counts_up = after_number(earlier).zip(after_number(later)).is_some_and(|((number, rest), (next, same))| {
-        number.checked_add(1) == Some(next) && rest == same && rest.trim_start_matches([':', '.']).starts_with(' ')
-    });
-    (counts_up || around_stamp(earlier).is_some_and(|around| Some(around) == around_stamp(later)))
-        && find_error(earlier.as_bytes()).is_none()
+    let differ_in_time =
+        |earlier, later| around_stamp(earlier).is_some_and(|around| Some(around) == around_stamp(later));
+    let is_stamp = match (leading_number(earlier), leading_number(later)) {
+        (Some((number, rest)), Some((next, same))) if number != next => rest == same && counts_up(number, next, rest),
+        (Some((_, rest)), Some((_, other))) => differ_in_time(rest, other),
+        // What else stands in brackets, such as `[3.1.4]`, could be anything.
+        _ => !regex!(r"^[\[(][0-9./% ]*[\])]").is_match(earlier) && differ_in_time(earlier, later),
+    };
+    is_stamp && find_error(earlier.as_bytes()).is_none()
 }
 
 /// Whether a line reads as something that a program reported, or as a frame of a stack trace.

@@ -16,7 +16,7 @@ const MOST_COLUMNS: usize = 12;
 const LARGEST_NESTED_CELL: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum Spot {
     Value,
     /// Before the colon of a list item.
     Key,
@@ -47,7 +47,7 @@ fn first_of_alike(list: Node<'_>) -> Option<Node<'_>> {
     (list.kind() == Kind::Array && list.len() > 1 && list.values().all(is_alike)).then_some(first)
 }
 
-fn is_bare(text: &str, place: Place) -> bool {
+fn is_bare(text: &str, spot: Spot) -> bool {
     let bytes = text.as_bytes();
     let is_word = |index: usize| bytes.get(index).is_some_and(u8::is_ascii_alphanumeric);
     let is_inert = |(index, byte): (usize, &u8)| match byte {
@@ -55,7 +55,7 @@ fn is_bare(text: &str, place: Place) -> bool {
         b'_' => is_word(index.wrapping_sub(1)) && is_word(index + 1),
         b']' => !matches!(bytes.get(index + 1), Some(b'(' | b'[')),
         b'&' => !is_word(index + 1) && bytes.get(index + 1) != Some(&b'#') || !ends_entity(&bytes[index + 2..]),
-        b':' => place != Place::Key,
+        b':' => spot != Spot::Key,
         _ => true,
     };
     let after_number = text.trim_start_matches(|character: char| character.is_ascii_digit());
@@ -66,7 +66,7 @@ fn is_bare(text: &str, place: Place) -> bool {
         && !(starts_list && after_number.len() < text.len())
         && (!has_byte(text, may_be_markup) || bytes.iter().enumerate().all(is_inert))
         && (text.is_ascii() || !text.contains(['\u{85}', '\u{2028}', '\u{2029}']))
-        && (place == Place::Key || !reads_as_literal(text))
+        && (spot == Spot::Key || !reads_as_literal(text))
 }
 
 /// A quick test that holds for each byte that `is_bare` has to look at, and a few more.
@@ -87,7 +87,7 @@ impl Writer {
         match content {
             Content::Table(table) => self.table(table.columns.values(), table.rows, indent),
             Content::Value(node) if is_inline(content) => {
-                self.inline(node, Place::Value);
+                self.inline(node, Spot::Value);
                 self.0.push('\n');
             }
             Content::Value(node) if node.kind() == Kind::Object => self.object(node, indent),
@@ -108,7 +108,7 @@ impl Writer {
         for (key, content) in members(object) {
             self.indent(indent);
             self.0.push_str("- ");
-            self.inline(key, Place::Key);
+            self.inline(key, Spot::Key);
             self.0.push_str(if is_inline(content) { ": " } else { ":\n" });
             self.block(content, indent + "- ".len());
         }
@@ -138,30 +138,30 @@ impl Writer {
         self.indent(indent);
         for cell in cells {
             self.0.push('|');
-            self.inline(cell, Place::Cell);
+            self.inline(cell, Spot::Cell);
         }
         self.0.push_str("|\n");
     }
 
-    fn inline(&mut self, node: Node<'_>, place: Place) {
+    fn inline(&mut self, node: Node<'_>, spot: Spot) {
         match node.kind() {
-            Kind::String => match exact_text(node).filter(|text| is_bare(text, place)) {
+            Kind::String => match exact_text(node).filter(|text| is_bare(text, spot)) {
                 Some(text) => self.0.push_str(&text),
-                None => self.code(node.raw(), place),
+                None => self.code(node.raw(), spot),
             },
             Kind::Array | Kind::Object if node.is_blank() => node.push_minified(&mut self.0),
-            Kind::Array | Kind::Object if node.is_minified() => self.code(node.raw(), place),
-            Kind::Array | Kind::Object => self.code(&node.minified(), place),
+            Kind::Array | Kind::Object if node.is_minified() => self.code(node.raw(), spot),
+            Kind::Array | Kind::Object => self.code(&node.minified(), spot),
             Kind::Null | Kind::Bool | Kind::Number => self.0.push_str(node.raw()),
         }
     }
 
     /// JSON is on one line, and neither starts nor ends with a space or a backtick.
-    fn code(&mut self, json: &str, place: Place) {
+    fn code(&mut self, json: &str, spot: Spot) {
         let runs = || json.split(|character| character != '`').map(str::len);
         let fence = if json.contains('`') { runs().max().unwrap_or(0) + 1 } else { 1 };
         self.0.extend(repeat_n('`', fence));
-        if place == Place::Cell && json.contains('|') {
+        if spot == Spot::Cell && json.contains('|') {
             self.0.push_str(&json.replace('|', "\\|"));
         } else {
             self.0.push_str(json);

@@ -2,7 +2,10 @@
 //!
 //! Nothing here depends on who wrote the table. Each name and cell is shown, so one from the tool is as safe as ours.
 
-use crate::json::{Kind, Node};
+use crate::{
+    json::{Kind, Node},
+    view::concise::OTHERS,
+};
 
 /// The value of a member.
 #[derive(Clone, Copy)]
@@ -11,7 +14,8 @@ pub(super) enum Content<'a> {
     Table(Table<'a>),
 }
 
-/// At least one name, and at least one row, each with a cell for every name.
+/// At least one name, and at least one row, each with a cell for every name. Only the concise view's cell for the other fields
+/// may be missing.
 #[derive(Clone, Copy)]
 pub(super) struct Table<'a> {
     pub(super) columns: Node<'a>,
@@ -21,10 +25,12 @@ pub(super) struct Table<'a> {
 impl<'a> Table<'a> {
     fn of(object: Node<'a>) -> Option<Self> {
         let array = |name| object.get(name).filter(|node| node.kind() == Kind::Array && !node.is_blank());
-        let (columns, rows) = (array("columns")?, array("rows")?);
+        let columns = array("columns")?;
+        let rows = array("rows")?;
         let width = columns.len();
+        let shortest = width - usize::from(columns.values().last()?.is_text(OTHERS));
         let is_table = columns.values().all(|name| name.kind() == Kind::String)
-            && rows.values().all(|row| row.kind() == Kind::Array && row.len() == width);
+            && rows.values().all(|row| row.kind() == Kind::Array && (shortest..=width).contains(&row.len()));
         is_table.then_some(Self { columns, rows })
     }
 

@@ -12,7 +12,8 @@ use super::{
 use crate::json::{Kind, Node};
 
 pub(super) fn render(page: Node<'_>) -> Option<String> {
-    let (value, options) = (convert(Content::Value(page))?, EncodeOptions::default());
+    let value = convert(Content::Value(page))?;
+    let options = EncodeOptions::default();
     let text = match page.kind() {
         Kind::Object => toon_format::encode_object(value, &options),
         Kind::Array => toon_format::encode_array(value, &options),
