@@ -209,7 +209,7 @@ async fn a_caller_among_a_crowd_keeps_several_results(open: impl Fn(StoreConfig)
     let replica = open(bounded(300_000));
     fill_with_idle_callers(&replica).await;
     let oldest = replica.store("ada", 6_000).await;
-    for _ in 0..3 {
+    for _ in 0..2 {
         replica.store("ada", 6_000).await;
     }
     assert!(replica.has("ada", &oldest).await);

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! results-1/                          the digit is the version of all that is inside
-//!   lock                              see `pending.rs`
+//!   entries.lock, notes.lock          see `pending.rs`
 //!   entries-MAX_BYTES/CALLER/NAME     see `entry_file.rs`
 //!   notes/CALLER/NAME                 see `notes.rs`
 //! ```
@@ -38,8 +38,8 @@ impl Layout {
         Ok(Self { entries: root.join(format!("entries-{max_bytes}")), notes: root.join("notes"), root })
     }
 
-    pub(super) fn lock(&self) -> PathBuf {
-        self.root.join("lock")
+    pub(super) fn lock(&self, name: &str) -> PathBuf {
+        self.root.join(name).with_extension("lock")
     }
 
     pub(super) fn entry(&self, caller: &Caller, id: EntryId) -> PathBuf {
@@ -52,8 +52,7 @@ impl Layout {
 
     /// The areas of every bound, and that of the notes.
     pub(super) fn areas(&self) -> impl Iterator<Item = PathBuf> + use<> {
-        let lock = self.lock();
-        area::list(&self.root).map(|area| area.path()).filter(move |path| *path != lock)
+        area::list(&self.root).map(|area| area.path()).filter(|path| path.is_dir())
     }
 
     /// Removes a caller's files from every area.

@@ -51,7 +51,9 @@ struct Shared {
     memory: MemoryStore,
     layout: Layout,
     jobs: mpsc::Sender<Job>,
-    pending: Arc<Pending>,
+    pending_entries: Arc<Pending>,
+    /// Apart from the entries, so that a page which looks up a note does not wait for its own result to be written.
+    pending_notes: Arc<Pending>,
     max_bytes: usize,
     note_files: Mutex<NoteFiles>,
 }
@@ -73,7 +75,8 @@ impl DiskStore {
 
     fn start(folder: &Path, config: &StoreConfig) -> io::Result<Self> {
         let layout = Layout::create(folder, config.max_bytes)?;
-        let pending = Arc::new(Pending::new(layout.lock())?);
+        let pending_entries = Arc::new(Pending::new(layout.lock("entries"))?);
+        let pending_notes = Arc::new(Pending::new(layout.lock("notes"))?);
         let writer = Writer::new(layout.clone(), config);
         let (jobs, queue) = mpsc::channel();
         thread::Builder::new().name("toolshape-disk".to_owned()).spawn(move || writer.run(&queue))?;
@@ -81,15 +84,16 @@ impl DiskStore {
             memory: MemoryStore::new(config),
             layout,
             jobs,
-            pending,
+            pending_entries,
+            pending_notes,
             max_bytes: config.max_bytes,
             note_files: Mutex::default(),
         })))
     }
 
-    /// Waits until all that was stored is on the disk, for at most ten seconds. Call it before the process exits.
+    /// Waits until all that was stored is on the disk, unless the disk has stalled. Call it before the process exits.
     pub async fn flush(&self) {
-        self.blocking(|shared| shared.pending.wait_for_this_process()).await;
+        self.blocking(Shared::flush).await;
     }
 
     async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&Shared) -> T + Send + 'static) -> T {
@@ -99,7 +103,8 @@ impl DiskStore {
 
     /// Queues a change that holds so many `bytes`. If the disk has fallen far behind, the change stays in memory alone.
     fn write_later(&self, caller: &Caller, bytes: usize, change: Change) {
-        match self.0.pending.begin(bytes, self.0.max_bytes) {
+        let queue = if matches!(change, Change::Remember(_)) { &self.0.pending_notes } else { &self.0.pending_entries };
+        match queue.begin(bytes, self.0.max_bytes) {
             Some(pending) => drop(self.0.jobs.send(Job { caller: caller.clone(), change, pending })),
             None => tracing::warn!("the disk is too slow, so a result lasts only as long as this process"),
         }
@@ -128,7 +133,7 @@ impl DiskStore {
         let caller = caller.clone();
         let keys = keys.to_vec();
         let fill_from_files = move |shared: &Shared| {
-            shared.pending.wait_for_all_processes(|| false);
+            shared.pending_notes.wait_for_all_processes(|| false);
             let mut files = shared.note_files.lock();
             files.update(&shared.layout.notes_of(&caller));
             for (value, key) in values.iter_mut().zip(keys).filter(|(value, _)| value.is_none()) {
@@ -143,7 +148,8 @@ impl DiskStore {
         self.0.memory.purge(caller).await?;
         let caller = caller.clone();
         let remove_files = move |shared: &Shared| {
-            shared.pending.wait_for_all_processes(|| false);
+            shared.pending_entries.wait_for_all_processes(|| false);
+            shared.pending_notes.wait_for_all_processes(|| false);
             shared.layout.purge(&caller)
         };
         Ok(self.blocking(remove_files).await?)
@@ -151,9 +157,14 @@ impl DiskStore {
 }
 
 impl Shared {
+    fn flush(&self) {
+        self.pending_entries.wait_for_this_process();
+        self.pending_notes.wait_for_this_process();
+    }
+
     fn load(&self, caller: &Caller, id: EntryId) -> Option<Arc<Entry>> {
         let path = self.layout.entry(caller, id);
-        self.pending.wait_for_all_processes(|| path.exists());
+        self.pending_entries.wait_for_all_processes(|| path.exists());
         let (entry, lifetime) = entry_file::read(&path, caller, id)?;
         let entry = Arc::new(entry);
         // Without a copy in memory, pages only take longer.
@@ -164,7 +175,7 @@ impl Shared {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        self.pending.wait_for_this_process();
+        self.flush();
     }
 }
 
