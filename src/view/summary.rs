@@ -2,12 +2,15 @@
 
 use std::{borrow::Cow, cmp::Reverse, collections::HashMap, fmt::Write as _};
 
+use smallvec::SmallVec;
+
 use super::notice::literal;
-use crate::json::{Kind, Node};
+use crate::json::{Kind, Node, quoted, spelled_chars, unescaped};
 
 /// Values are counted one by one up to this many different ones, and while each is at most this long.
 const COUNTED_VALUES: usize = 200;
 const COUNTED_BYTES: usize = 120;
+const COMPARED_VALUES: usize = 4;
 /// An example is clipped to this many characters.
 const EXAMPLE_CHARS: usize = 36;
 const DAY: &str = "2020-01-31";
@@ -124,7 +127,8 @@ impl<'a> Summary<'a> {
 
     /// The range of the numbers and of the dates, and an example of the other strings.
     pub(super) fn in_brief(&self) -> String {
-        let numbers = self.number_range.map(|range| range.map(|(_, number)| spelled(number, EXAMPLE_CHARS)));
+        let numbers =
+            self.number_range.map(|range| range.map(|(_, number)| spelled(number, EXAMPLE_CHARS).into_owned()));
         let dates = self.date_range.map(|[least, greatest]| {
             // One end shows how the times are written. Of the other, the day is enough.
             let chars = if least[..DAY.len()] == greatest[..DAY.len()] { EXAMPLE_CHARS } else { DAY.len() };
@@ -149,43 +153,58 @@ impl<'a> Summary<'a> {
 }
 
 /// A scalar as JSON, clipped to `most` characters and an ellipsis.
-pub(super) fn spelled(value: Node<'_>, most: usize) -> String {
+pub(super) fn spelled(value: Node<'_>, most: usize) -> Cow<'_, str> {
     let spelling = value.raw();
-    match value.as_str() {
-        Some(text) => literal(&text, most),
-        None if spelling.len() > most => format!("{}…", &spelling[..spelling.floor_char_boundary(most)]),
-        None => spelling.to_owned(),
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'\\';
+    if spelling.len() <= most && spelling.bytes().all(is_plain) {
+        return spelling.into();
     }
+    if value.kind() != Kind::String {
+        return format!("{}…", &spelling[..most]).into();
+    }
+    // Only the start of a long string is decoded.
+    let start: String = spelled_chars(value.unquoted()).map(|(_, character)| character).take(most + 1).collect();
+    literal(&start, most).into()
 }
 
 /// Counts equal values, however their strings are escaped.
 #[derive(Default)]
 struct Counter<'a> {
     counts: Counts<'a>,
-    positions: HashMap<Cow<'a, str>, usize, foldhash::fast::RandomState>,
-    /// A value is often the same as the one before it, and then needs no look-up.
-    previous: (&'a str, usize),
+    /// Most fields have few values, which are found sooner by comparing than by hashing.
+    first: SmallVec<[Cow<'a, str>; COMPARED_VALUES]>,
+    later: HashMap<Cow<'a, str>, usize, foldhash::fast::RandomState>,
 }
 
 impl<'a> Counter<'a> {
     /// False once the values are too many or too long.
     fn add(&mut self, value: Node<'a>, spelling: &'a str) -> bool {
-        if spelling != self.previous.0 {
-            if spelling.len() > COUNTED_BYTES {
-                return false;
-            }
-            let identity = match value.as_str() {
-                Some(Cow::Owned(unescaped)) => format!("\"{unescaped}\"").into(),
-                _ => Cow::Borrowed(spelling),
-            };
-            let position = *self.positions.entry(identity).or_insert(self.counts.len());
-            if position == self.counts.len() {
-                self.counts.push((value, 0));
-            }
-            self.previous = (spelling, position);
+        let position = match self.first.iter().position(|known| known == spelling) {
+            Some(position) => position,
+            None if spelling.len() > COUNTED_BYTES => return false,
+            None if spelling.contains('\\') => self.position(quoted(&unescaped(spelling)).into()),
+            None => self.position(spelling.into()),
+        };
+        if position == self.counts.len() {
+            self.counts.push((value, 0));
         }
-        self.counts[self.previous.1].1 += 1;
+        self.counts[position].1 += 1;
         self.counts.len() <= COUNTED_VALUES
+    }
+
+    /// Where the value with this plainest `spelling` is counted. A new one gets the next position.
+    fn position(&mut self, spelling: Cow<'a, str>) -> usize {
+        if let Some(position) = self.first.iter().position(|known| *known == spelling) {
+            return position;
+        }
+        if self.first.len() < COMPARED_VALUES {
+            self.first.push(spelling);
+            return self.counts.len();
+        }
+        if self.later.is_empty() {
+            self.later.reserve(COUNTED_VALUES / 2);
+        }
+        *self.later.entry(spelling).or_insert(self.counts.len())
     }
 
     fn into_counts(mut self) -> Counts<'a> {

@@ -7,7 +7,7 @@ mod packed;
 
 use std::sync::Arc;
 
-pub(super) use self::packed::{Header, main_string};
+pub(super) use self::packed::{Header, is_base64, main_string};
 use super::{Draft, Mark, Part, Slot, notice::printable};
 use crate::json::{Document, Kind, Node};
 

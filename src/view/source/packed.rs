@@ -5,6 +5,7 @@ use std::{collections::HashSet, ops::Range};
 use super::{Source, Syntax};
 use crate::{
     json::{Kind, Node, quoted},
+    lazy_regex::regex,
     view::{Draft, Mark, Outline, Part, Slot, words::Words},
 };
 
@@ -65,10 +66,15 @@ pub(in crate::view) fn main_string(root: Node<'_>) -> Option<Node<'_>> {
     inward.last().filter(|value| value.kind() == Kind::String)
 }
 
+/// Whether a value is a string that starts as base64 does, with or without line breaks.
+pub(in crate::view) fn is_base64(value: Node<'_>) -> bool {
+    regex!(r#"^"(?:(?:[A-Za-z0-9+/]|\\/){56,76}(?:\\r)?(?:\\n)?){4}"#).is_match(value.raw())
+}
+
 impl Source {
     /// This source with the records that its main string spells, in that string's place.
     pub(in crate::view) fn with_string_read(&self) -> Option<Self> {
-        let string = main_string(self.root())?;
+        let string = main_string(self.root()).filter(|string| !is_base64(*string))?;
         let inner =
             Self::of(&Part::text(&*string.as_str()?, Slot::PLAIN)).filter(|inner| inner.root().is_container())?;
         let outer = self.with_replaced(string.span(), |json| json.text.push_str(inner.root().raw()))?;

@@ -58,11 +58,13 @@ pub(super) struct Column<'a> {
 /// A column for each key of the `count` objects, in the order of first appearance. `None` if the keys are data, such
 /// as ids or file names.
 pub(super) fn by_key<'a>(objects: impl Iterator<Item = Node<'a>> + Clone, count: usize) -> Option<Vec<Column<'a>>> {
-    if objects.clone().next().is_some_and(|first| first.len() > MOST_FIELDS_OF_ONE) {
+    let width = objects.clone().next().map_or(0, Node::len);
+    if width > MOST_FIELDS_OF_ONE {
         return None;
     }
-    let mut columns: Vec<Column> = Vec::new();
-    let mut positions: HashMap<Cow<str>, usize, foldhash::fast::RandomState> = HashMap::default();
+    let mut columns: Vec<Column> = Vec::with_capacity(width);
+    let mut positions: HashMap<Cow<str>, usize, foldhash::fast::RandomState> =
+        HashMap::with_capacity_and_hasher(width, Default::default());
     for (number, object) in objects.enumerate() {
         let mut previous: Option<usize> = None;
         for (key, value) in object.members() {

@@ -19,6 +19,7 @@ const SAMPLED_CHILDREN: usize = 100;
 /// At most this many keys of a map are ever shown.
 pub(super) const SHOWN_KEYS: usize = 48;
 const KEY_CHARS: usize = 60;
+const USUAL_FIELDS: usize = 200;
 
 /// A position in [`Fields`].
 pub(super) type FieldId = usize;
@@ -96,7 +97,7 @@ impl<'a> std::ops::Index<FieldId> for Fields<'a> {
 
 impl<'a> Fields<'a> {
     pub(super) fn new() -> Self {
-        Self { all: Vec::new() }
+        Self { all: Vec::with_capacity(USUAL_FIELDS) }
     }
 
     pub(super) fn len(&self) -> usize {

@@ -69,16 +69,11 @@ impl<'a> Choice<'a> {
         levels.flatten().filter(varies).filter(|id| filled(*id) * 2 > first.len()).collect()
     }
 
-    /// The value that `record` has in a field.
+    /// The value that `record`, one of the first, has in a field.
     fn value(&self, records: FieldId, id: FieldId, record: Node<'a>) -> Option<Node<'a>> {
-        if id == records {
-            return Some(record);
-        }
-        let parent = self.fields[id].parent?;
-        let holder = self.value(records, parent, record)?;
-        match holder.kind() {
-            Kind::Array if parent == records => holder.values().nth(id - self.fields[parent].members().start),
-            _ => holder.get(self.fields[id].key()?),
-        }
+        let value = self.fields[id].values.iter().take(RECORDS).find(|value| record.span().contains(&value.start()))?;
+        // In a tree, a value inside the record may belong to one of its descendants.
+        let depth = || self.fields.upward(id).take_while(|ancestor| *ancestor != records).count();
+        (self.fields[records].tree.is_none() || record.steps_to(value.start()).count() == depth()).then_some(value)
     }
 }

@@ -28,7 +28,7 @@ use super::{Room, text::TextMap};
 use crate::view::{
     Part, counted,
     notice::{kilobytes, literal, printable},
-    source::{Source, Sources, Syntax, main_string},
+    source::{Source, Sources, Syntax, is_base64, main_string},
 };
 
 /// What the overview may take, and what it may take more for the map of a long text inside the data.
@@ -57,7 +57,7 @@ pub(super) fn overview(parts: &[Part], sources: Sources, room: &Room<'_>) -> Opt
     let mut choice = Choice::new(&documents);
     let root = choice.roots[largest];
     let string = main_string(documents[largest].root());
-    let text = string.and_then(|string| string.as_str()).filter(|text| !values::is_base64(text));
+    let text = string.filter(|string| !is_base64(*string)).and_then(|string| string.as_str());
     let map = text.as_deref().map(TextMap::new);
     let tokens = TOKENS + if map.is_some() { TEXT_TOKENS } else { 0 };
     let overview = room.fill(tokens, |allowance| {

@@ -2,11 +2,10 @@
 
 use super::field::{Field, InArrays};
 use crate::{
-    json::{Kind, Node},
-    lazy_regex::regex,
+    json::Node,
     view::{
-        counted,
         notice::kilobytes,
+        source::is_base64,
         summary::{Summary, spelled},
     },
 };
@@ -65,17 +64,12 @@ fn is_worth_listing(summary: &Summary<'_>) -> bool {
     distinct <= ALWAYS_LISTED || distinct <= most && distinct * 3 <= summary.scalars() * 2
 }
 
-/// Whether a text is base64 from its start, with or without line breaks.
-pub(super) fn is_base64(text: &str) -> bool {
-    regex!(r"^(?:[A-Za-z0-9+/]{56,}(?:\r?\n)?){4}").is_match(text)
-}
-
 fn long_value(value: Node<'_>) -> String {
-    let text = value.as_str().unwrap_or_default();
-    let what = match value.kind() {
-        Kind::String if is_base64(&text) => " of base64".to_owned(),
-        Kind::String if text.contains('\n') => format!(" in {}", counted(text.lines().count(), "line")),
-        _ => String::new(),
+    let lines = || value.as_str().map_or(0, |text| text.lines().count());
+    let what = match (!is_base64(value)).then(lines) {
+        None => " of base64".to_owned(),
+        Some(lines @ 2..) => format!(" in {lines} lines"),
+        Some(_) => String::new(),
     };
     format!("({}{what}) starts {}", kilobytes(value.span().len()), spelled(value, START_CHARS))
 }
