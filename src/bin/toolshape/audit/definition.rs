@@ -118,8 +118,9 @@ impl Definition {
     /// Whether the last noun of the name is in `list`. `list_issue_types` is about types, not issues.
     pub(super) fn is_about(&self, list: &str) -> bool {
         let verb = self.verb_index();
+        let is_verb = |index: usize, word: &str| Some(index) == verb || Some(index + 1) == verb && word == "post";
         let words =
-            self.name_words.0.iter().enumerate().filter(|(index, _)| Some(*index) != verb).map(|(_, word)| word);
+            self.name_words.0.iter().enumerate().filter(|(index, word)| !is_verb(*index, word)).map(|(_, word)| word);
         let nouns = words.take_while(|word| !is_in(word, PREPOSITIONS)).filter(|word| !is_in(word, ASPECTS));
         nouns.last().is_some_and(|noun| is_in(noun, list))
     }

@@ -33,6 +33,8 @@ const LISTINGS: &str = "all dump history list log search tree";
 /// What piles up with use. A list of other things, such as open tabs or a project's labels, tends to stay short.
 const GROWING: &str = "action activity card comment commit contact customer directory document email entity entry event \
                        file graph issue item key lead log message note order record row task ticket tree user";
+/// Lists of what the server itself offers, which do not grow with use.
+const FIXED_LISTS: &str = "allowed available supported";
 /// Arguments that say where to look or how to show it, and leave the amount open.
 const NOT_NARROWING: &str = "dir direction directory folder format id order org owner path project repo repository \
                              sort verbose workspace";
@@ -71,7 +73,10 @@ pub(super) fn unbounded_list(tool: &Definition) -> Option<Finding> {
         || regex!(r"(?i)^(lists? |(get|read|return|fetch|show)s? (all|every|the (entire|whole)) )")
             .is_match(&tool.description);
     let narrows = |argument: &Argument| argument.name.has(NARROWING) || !argument.name.has(NOT_NARROWING);
-    let is_unbounded = is_listing && tool.is_about(GROWING) && !tool.arguments().iter().any(narrows);
+    let is_unbounded = is_listing
+        && tool.is_about(GROWING)
+        && !tool.name_words.has(FIXED_LISTS)
+        && !tool.arguments().iter().any(narrows);
     (is_unbounded && tool.only_reads() != Some(false))
         .then(|| UNBOUNDED.on(tool, "a list, with no argument to limit or filter it"))
 }
