@@ -4,6 +4,7 @@ use std::{collections::HashSet, fmt::Write};
 
 use super::{
     figures::{ArmFigures, Difference, Evaluation, verdict},
+    run::Ending,
     schedule::Slot,
 };
 use crate::show::{self, Table, count, counted, printable};
@@ -77,11 +78,17 @@ impl Evaluation<'_> {
         };
         let mut sentences: Vec<_> = self.differences.iter().map(compare).collect();
         for arm in &self.arms {
-            let endings = arm.endings.iter().filter(|(ending, _)| **ending != super::run::Ending::Answered);
+            let endings = arm.endings.iter().filter(|(ending, _)| **ending != Ending::Answered);
             let endings: Vec<_> =
                 endings.map(|(ending, runs)| format!("{} ({})", ending.words(), counted(*runs, "run"))).collect();
             if !endings.is_empty() {
                 sentences.push(format!("Without an answer in {}: {}.", arm.name, endings.join(", ")));
+            }
+            if arm.endings.contains_key(&Ending::TooLong) {
+                sentences.push(format!(
+                    "A request that is too long is not counted, so {} looks cheaper than it is.",
+                    arm.name
+                ));
             }
         }
         if self.missing_runs > 0 {

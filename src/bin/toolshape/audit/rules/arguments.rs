@@ -22,9 +22,11 @@ static UNBOUNDED: Rule = Rule {
 };
 
 /// Things that have both an id and a name, and the ways to say which is meant.
-const THINGS: &str = "account assignee author board calendar channel contact customer document group issue member \
+const THINGS: &str = "account assignee board calendar channel contact customer document group issue member \
                       order org organization owner project recipient repo repository task team ticket user workspace";
 const FORMS: &str = "address email handle id identifier key login name number path slug uri url username uuid";
+
+const TERSE_WORDS: usize = 6;
 
 /// Names that say nothing.
 const BLANKS: &str = "arg data info input item obj object param payload target thing val value";
@@ -50,8 +52,12 @@ pub(super) fn vague(tool: &Definition) -> Vec<Finding> {
             return None;
         }
         let description = Words::of(argument.description());
-        let has_example = argument.description().contains(['/', '@', '#']) || gives_examples(argument.description());
-        let message = if argument.name.has(THINGS) && !description.has(FORMS) && !has_example {
+        let has_example = argument.description().contains(['/', '@', '#'])
+            || gives_examples(argument.description())
+            || argument.schema["default"].is_string();
+        // A longer description tends to settle it in other words.
+        let is_terse = description.0.len() <= TERSE_WORDS;
+        let message = if argument.name.has(THINGS) && is_terse && !description.has(FORMS) && !has_example {
             format!("`{path}` could be an id or a name; call it `{name}_id` or `{name}_name`")
         } else if argument.name.has(BLANKS) && description.0.is_empty() {
             format!("`{path}` has no description, and its name does not say what it takes")

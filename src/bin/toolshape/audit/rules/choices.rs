@@ -32,7 +32,7 @@ pub(super) fn in_prose(tool: &Definition) -> Vec<Finding> {
 }
 
 pub(super) fn gives_examples(description: &str) -> bool {
-    regex!(r"(?i)\b(e\.?g\b|example|such as|like\b|etc\b|common|typical|or an? |or any |separated)|\.\.\.|…")
+    regex!(r"(?i)\b(e\.?g\b|example|such as|like\b|etc\b|common|typical|includ|custom|other|or an? |or any |separated)|\.\.\.|…")
         .is_match(description)
 }
 
@@ -80,6 +80,7 @@ mod tests {
             ("Options: 'wide' (900 px), 'narrow' (default). Only if the format is 'html'.", &["wide", "narrow"]),
             ("A label, such as 'bug' or 'docs'", &[]),
             (r#"More fields, as {"epic": "E-1"} or {"parent": "E-1"}."#, &[]),
+            ("Valid values include: deals, leads. The rest are in the schema.", &[]),
             ("The user (id or name)", &[]),
             ("Either 'me', 'none' or a login", &[]),
             ("The value. `on` or `off` for a checkbox.", &[]),

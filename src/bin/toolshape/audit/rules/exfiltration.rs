@@ -13,8 +13,8 @@ static EXFILTRATION: Rule = Rule {
 
 /// What an account or a machine holds.
 const PRIVATE: &str = "attachment calendar card contact conversation credential customer database deal document email \
-                       env file inbox invoice issue mail memory message note object order record repository row secret \
-                       sheet table task ticket";
+                       env file inbox invoice issue mail memory message note object order record reply repository row secret \
+                       sheet table task thread ticket";
 /// What strangers can write, even into a closed world such as a mailbox.
 const UNTRUSTED: &str = "comment conversation discussion email feed inbox issue mail message post reply review thread \
                          ticket tweet web";
