@@ -206,7 +206,12 @@ impl Notice<'_> {
             return detail.map(|phrase| call(Need::Essential, phrase, &detailed)).into_iter().collect();
         };
         let is_json = self.view.parts.get(self.end.part).is_some_and(|part| part.document.is_some());
-        let arguments = if is_json { "jq or search" } else { "search or lines" };
+        let arguments = match (is_json, &self.view.omitted) {
+            // A program that was written for a concise table would find nothing.
+            (true, Some(_)) => "jq (on the original JSON) or search",
+            (true, None) => "jq or search",
+            (false, _) => "search or lines",
+        };
         vec![
             call(Need::Essential, Phrase::Next, &cursors.call(next, "")),
             if self.is_query {
