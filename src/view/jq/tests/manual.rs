@@ -1,6 +1,6 @@
 //! The examples of jq's manual, which its repository keeps as `tests/man.test` and `tests/manonig.test`.
 
-use std::{fs, path::PathBuf};
+use std::{fs, path::Path};
 
 use super::{MOST_BYTES, document, run};
 
@@ -8,9 +8,9 @@ use super::{MOST_BYTES, document, run};
 const DIFFERENT: [&str; 4] = ["$ENV.PAGER", "env.PAGER", " ?// ", "[1.00,true]"];
 
 #[test]
-#[ignore = "needs JQ_MANUAL, the folder with jq's man.test and manonig.test"]
+#[ignore = "needs jq's man.test and manonig.test in ../shared/suites/jq-manual"]
 fn the_examples_of_the_manual_give_their_outputs() {
-    let folder = PathBuf::from(std::env::var_os("JQ_MANUAL").expect("JQ_MANUAL is set"));
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/suites/jq-manual");
     let files = ["man.test", "manonig.test"].map(|name| fs::read_to_string(folder.join(name)).unwrap()).join("\n\n");
     let mut alike = 0;
     let mut surprises = String::new();
