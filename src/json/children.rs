@@ -123,7 +123,8 @@ impl<'a> Iterator for Children<'a> {
         if self.slots.is_empty() {
             return None;
         }
-        let (document, slot) = (self.document, self.slots.start);
+        let document = self.document;
+        let slot = self.slots.start;
         let key = self.keyed.then_some(Node { document, slot, form: Form::Key });
         let value = Node::new(document, slot + u32::from(self.keyed));
         self.slots.start = value.next_slot();

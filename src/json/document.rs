@@ -171,7 +171,9 @@ impl Scan<'_> {
 
     fn container(&mut self, first: Peek, depth: usize, path: usize) -> JiterResult<usize> {
         let slot = self.index.tape.open(self.offset(), if first == Peek::Array { Form::Array } else { Form::Object });
-        let (mut children, mut bytes, mut longest_key) = (0, 0, 0);
+        let mut children = 0;
+        let mut bytes = 0;
+        let mut longest_key = 0;
         if depth > limits::NESTING {
             self.skip_unindexed()?;
         } else if first == Peek::Array {
@@ -189,7 +191,8 @@ impl Scan<'_> {
             while let Some((start, length)) = next {
                 self.count_child(slot, &mut children);
                 self.index.tape.push(start as u32);
-                let (first, key) = (self.jiter.peek()?, length + ":".len());
+                let first = self.jiter.peek()?;
+                let key = length + ":".len();
                 longest_key = longest_key.max(key);
                 let is_opaque = opaque.is_some_and(|name| name == &self.text[start + 1..start + length - 1]);
                 bytes += key + self.value(first, if is_opaque { limits::NESTING } else { depth }, path + key)?;

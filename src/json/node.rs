@@ -154,7 +154,8 @@ impl<'a> Node<'a> {
     #[inline]
     pub(crate) fn is_text(self, text: &str) -> bool {
         // Up to its first escape, a string is spelled as it reads.
-        let (spelled, bytes) = (&self.onward()[1..], text.as_bytes());
+        let spelled = &self.onward()[1..];
+        let bytes = text.as_bytes();
         let alike = spelled.iter().zip(bytes).take_while(|(own, other)| own == other && !b"\\\"".contains(own)).count();
         self.is_string()
             && match spelled.get(alike) {

@@ -43,7 +43,8 @@ fn escape(text: &str) -> (Option<char>, usize) {
 pub(crate) fn spelled_chars(inside: &str) -> impl Iterator<Item = (usize, char)> {
     let mut offset = 0;
     std::iter::from_fn(move || {
-        let (start, rest) = (offset, inside.get(offset..)?);
+        let start = offset;
+        let rest = inside.get(offset..)?;
         let (character, width) = match rest.chars().next()? {
             '\\' => escape(rest),
             plain => (Some(plain), plain.len_utf8()),

@@ -29,7 +29,8 @@ pub(super) fn floor_spelled(inside: &str, limit: usize) -> SpelledCut {
     if around.is_none_or(|bytes| bytes.iter().all(|byte| byte.is_ascii() && *byte != b'\\')) {
         return SpelledCut { cluster: limit, character: limit };
     }
-    let (mut text, mut character) = (String::with_capacity(limit + 4), 0);
+    let mut text = String::with_capacity(limit + 4);
+    let mut character = 0;
     for (offset, decoded) in spelled_chars(inside).take_while(|(offset, _)| *offset <= limit) {
         character = offset;
         text.push(decoded);

@@ -61,7 +61,7 @@ fn starts_with_date(text: &str) -> bool {
 impl<'a> Summary<'a> {
     pub(super) fn of(values: impl Iterator<Item = Node<'a>>) -> Self {
         let mut summary = Self::default();
-        let mut counter = Some(Counter::default());
+        let mut counter = Some(ValueCounter::default());
         for value in values {
             summary.total += 1;
             match value.kind() {
@@ -79,7 +79,7 @@ impl<'a> Summary<'a> {
                 }
             }
         }
-        summary.counts = counter.map(Counter::into_counts);
+        summary.counts = counter.map(ValueCounter::into_counts);
         summary
     }
 
@@ -169,14 +169,14 @@ pub(super) fn spelled(value: Node<'_>, most: usize) -> Cow<'_, str> {
 
 /// Counts equal values, however their strings are escaped.
 #[derive(Default)]
-struct Counter<'a> {
+struct ValueCounter<'a> {
     counts: Counts<'a>,
     /// Most fields have few values, which are found sooner by comparing than by hashing.
     first: SmallVec<[Cow<'a, str>; COMPARED_VALUES]>,
     later: HashMap<Cow<'a, str>, usize, foldhash::fast::RandomState>,
 }
 
-impl<'a> Counter<'a> {
+impl<'a> ValueCounter<'a> {
     /// False once the values are too many or too long.
     fn add(&mut self, value: Node<'a>, spelling: &'a str) -> bool {
         let position = match self.first.iter().position(|known| known == spelling) {

@@ -118,7 +118,9 @@ async fn shape(args: Args) -> anyhow::Result<ExitCode> {
         call(reader.name(), query).await
     };
 
-    let (mut out, mut pages, mut tokens) = (io::stdout().lock(), 0, 0);
+    let mut out = io::stdout().lock();
+    let mut pages = 0;
+    let mut tokens = 0;
     loop {
         if page.is_error {
             bail!("{}", page.texts().collect::<String>());

@@ -75,7 +75,8 @@ impl JsonPath {
     ) -> Result<(), PathError> {
         let walk = Walk::bounded(root);
         let descents = self.0.segments.iter().filter(|segment| segment.descends).count();
-        let (mut matches, most) = (0, if descents > 1 { MATCHES_OF_TWO_DESCENTS } else { usize::MAX });
+        let mut matches = 0;
+        let most = if descents > 1 { MATCHES_OF_TWO_DESCENTS } else { usize::MAX };
         let _ = walk.segments(&self.0.segments, root, &mut |node| {
             matches += 1;
             if matches > most { ControlFlow::Break(()) } else { visit(node) }
@@ -97,7 +98,8 @@ impl JsonPath {
 
     /// Where a path without a match goes astray.
     pub(crate) fn dead_end<'a>(&self, root: Node<'a>) -> DeadEnd<'a, '_> {
-        let (walk, segments) = (Walk::bounded(root), &self.0.segments);
+        let walk = Walk::bounded(root);
+        let segments = &self.0.segments;
         let first_match = |length| {
             let mut first = None;
             let _ = walk.segments(&segments[..length], root, &mut |node| {

@@ -44,7 +44,9 @@ fn invalid(cause: &str) -> String {
 fn translate(pattern: &str) -> Result<(String, usize), String> {
     let mut out = String::with_capacity(pattern.len());
     // The weight so far, that of the last atom, and the weight before each open group.
-    let (mut weight, mut atom, mut groups) = (0_usize, 0_usize, Vec::new());
+    let mut weight = 0_usize;
+    let mut atom = 0_usize;
+    let mut groups = Vec::new();
     let mut in_class = false;
     let mut rest = pattern;
     while let Some(first) = rest.chars().next() {
@@ -74,7 +76,8 @@ fn translate(pattern: &str) -> Result<(String, usize), String> {
                 let counts = rest.split('}').next().unwrap_or_default().split(',');
                 let most = counts.filter_map(|count| count.trim().parse::<usize>().ok()).max().unwrap_or(1);
                 let repeated = atom.saturating_mul(most.max(1));
-                (weight, atom) = (weight.saturating_add(repeated - atom), repeated);
+                weight = weight.saturating_add(repeated - atom);
+                atom = repeated;
                 let counts;
                 (counts, rest) = rest.split_at(rest.find(|next| !"0123456789,".contains(next)).unwrap_or(rest.len()));
                 out.push_str(counts);

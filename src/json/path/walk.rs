@@ -156,7 +156,8 @@ impl<'a> Walk<'a> {
     }
 
     fn compare(&self, left: &Operand, right: &Operand, current: Node<'a>) -> ControlFlow<(), Option<Ordering>> {
-        let (left, right) = (self.value(left, current)?, self.value(right, current)?);
+        let left = self.value(left, current)?;
+        let right = self.value(right, current)?;
         if let (Value::Container(left), Value::Container(right)) = (&left, &right) {
             self.spend(left.span().len().max(right.span().len()))?;
         }
@@ -190,9 +191,11 @@ impl<'a> Walk<'a> {
 
     /// Counts matches up to `enough`, and gives the last of them: that is the one that wins among duplicate keys.
     fn matches(&self, path: &Subpath, current: Node<'a>, enough: usize) -> ControlFlow<(), (usize, Option<Node<'a>>)> {
-        let (mut count, mut last) = (0, None);
+        let mut count = 0;
+        let mut last = None;
         let _ = self.segments(&path.segments, if path.from_root { self.root } else { current }, &mut |node| {
-            (count, last) = (count + 1, Some(node));
+            count += 1;
+            last = Some(node);
             if count == enough { Break(()) } else { Continue(()) }
         });
         self.spend(0).map_continue(|()| (count, last))
@@ -203,7 +206,8 @@ impl<'a> Walk<'a> {
 fn slice(length: i64, start: Option<i64>, end: Option<i64>, step: i64) -> impl Iterator<Item = i64> {
     let (first, last) = if step > 0 { (0, length) } else { (length - 1, -1) };
     let place = |index: i64| (if index < 0 { index + length } else { index }).clamp(first.min(last), first.max(last));
-    let (start, end) = (start.map_or(first, place), end.map_or(last, place));
+    let start = start.map_or(first, place);
+    let end = end.map_or(last, place);
     std::iter::successors(Some(start), move |index| Some(index + step))
         .take_while(move |index| (end - index).signum() * step.signum() > 0)
 }

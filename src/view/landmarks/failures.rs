@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use regex::bytes::Regex;
 
-use super::{Found, Group, line_at};
+use super::{Candidate, Group, line_at};
 use crate::{
     lazy_regex::regex,
     view::{fold::without_codes, notice::printable},
@@ -60,13 +60,13 @@ fn clue() -> &'static Regex {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Report {
+enum ReportKind {
     Verdict,
     Error,
 }
 
 /// The first report at or after `from`, and where its clue starts.
-fn next_report(text: &[u8], mut from: usize) -> Option<(usize, Report)> {
+fn next_report(text: &[u8], mut from: usize) -> Option<(usize, ReportKind)> {
     loop {
         let clue = clue().find_at(text, from.min(text.len()))?;
         let near = &text[..text.len().min(clue.end() + AFTER_CLUE)];
@@ -86,10 +86,10 @@ fn next_report(text: &[u8], mut from: usize) -> Option<(usize, Report)> {
             })
         };
         if around_clue(verdict()).is_some() {
-            return Some((clue.start(), Report::Verdict));
+            return Some((clue.start(), ReportKind::Verdict));
         }
         if around_clue(error()).is_some_and(|at| !is_none(at)) {
-            return Some((clue.start(), Report::Error));
+            return Some((clue.start(), ReportKind::Error));
         }
         from = clue.end();
     }
@@ -101,14 +101,14 @@ pub(in crate::view) fn find(text: &[u8], from: usize) -> Option<usize> {
 }
 
 /// Lines that differ only in their numbers are one failure.
-struct Failure {
-    found: Found,
-    report: Report,
+struct FailingLine {
+    found: Candidate,
+    report: ReportKind,
     repeats: usize,
 }
 
 pub(super) fn group(text: &str) -> Option<Group> {
-    let mut failures: Vec<Failure> = Vec::new();
+    let mut failures: Vec<FailingLine> = Vec::new();
     let mut positions: HashMap<Vec<u8>, usize, foldhash::fast::RandomState> = HashMap::default();
     let mut from = 0;
     let mut lines = 0;
@@ -125,10 +125,10 @@ pub(super) fn group(text: &str) -> Option<Group> {
         if let Some(&position) = positions.get(&words) {
             failures[position].repeats += 1;
         } else if failures.len() < DIFFERENT_FAILURES
-            || report == Report::Verdict && failures.len() < DIFFERENT_FAILURES * 2
+            || report == ReportKind::Verdict && failures.len() < DIFFERENT_FAILURES * 2
         {
             positions.insert(words, failures.len());
-            failures.push(Failure { found: Found { level: 0, span }, report, repeats: 0 });
+            failures.push(FailingLine { found: Candidate { level: 0, span }, report, repeats: 0 });
         }
         lines += 1;
         from = line.end;
@@ -140,10 +140,10 @@ pub(super) fn group(text: &str) -> Option<Group> {
         repeats.insert(failure.found.span.start, failure.repeats);
         let level = match failure.report {
             _ if position < AT_EACH_END || position + AT_EACH_END >= count => 0,
-            Report::Verdict => 1,
-            Report::Error => 2,
+            ReportKind::Verdict => 1,
+            ReportKind::Error => 2,
         };
-        Found { level, ..failure.found }
+        Candidate { level, ..failure.found }
     });
     let group = Group::new("Failures", text, ranked.collect(), |found| {
         let is_cut = found.span.start > 0 && text.as_bytes()[found.span.start - 1] != b'\n';

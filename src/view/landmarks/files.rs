@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Found, Group, line_at};
+use super::{Candidate, Group, line_at};
 use crate::{lazy_regex::regex, view::notice::printable};
 
 const PATH_CHARS: usize = 100;
@@ -62,6 +62,6 @@ fn joined(text: &str) -> Vec<FileStart> {
 
 pub(super) fn group(text: &str) -> Option<Group> {
     let starts = starts(text);
-    let found = starts.iter().map(|file| Found { level: 0, span: file.name.clone() }).collect();
+    let found = starts.iter().map(|file| Candidate { level: 0, span: file.name.clone() }).collect();
     Group::new("Files", text, found, |found| printable(&text[found.span.clone()], PATH_CHARS))
 }

@@ -51,7 +51,12 @@ impl Landmarks {
 impl Group {
     /// `found` has the level and the place of each landmark, in the order of the text. Lower levels come first. Within
     /// one, any number of the first landmarks are spread over the whole text. `None` if there are none.
-    fn new(title: &'static str, text: &str, found: Vec<Found>, word: impl Fn(&Found) -> String) -> Option<Self> {
+    fn new(
+        title: &'static str,
+        text: &str,
+        found: Vec<Candidate>,
+        word: impl Fn(&Candidate) -> String,
+    ) -> Option<Self> {
         let mut order: Vec<_> = (0..found.len()).collect();
         order.sort_by_key(|&position| (found[position].level, position.reverse_bits()));
         order.truncate(MOST_KEPT);
@@ -72,7 +77,7 @@ impl Group {
 }
 
 /// A landmark that has not been put into words.
-struct Found {
+struct Candidate {
     level: usize,
     span: Range<usize>,
 }

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::{Found, Group, lines_with_offsets};
+use super::{Candidate, Group, lines_with_offsets};
 use crate::{lazy_regex::regex, view::notice::printable};
 
 const HEADING_CHARS: usize = 70;
@@ -11,8 +11,8 @@ const SNAPSHOT_CHARS: usize = 100;
 const REGION_LEVEL: usize = 2;
 const FIELD_LEVEL: usize = 4;
 
-fn whole_line(level: usize, offset: usize, line: &str) -> Found {
-    Found { level, span: offset..offset + line.len() }
+fn whole_line(level: usize, offset: usize, line: &str) -> Candidate {
+    Candidate { level, span: offset..offset + line.len() }
 }
 
 pub(super) fn of_markdown(text: &str) -> Option<Group> {
@@ -43,7 +43,7 @@ pub(super) fn of_markdown(text: &str) -> Option<Group> {
 pub(super) fn of_html(text: &str) -> Option<Group> {
     let headings = regex!(r"(?is)<(?:h[1-6]|title)[\s>].{0,600}?</(?:h[1-6]|title)>").find_iter(text);
     let level = |heading: &str| char::from(heading.as_bytes()[2]).to_digit(10).unwrap_or(0) as usize;
-    let found = headings.map(|heading| Found { level: level(heading.as_str()), span: heading.range() }).collect();
+    let found = headings.map(|heading| Candidate { level: level(heading.as_str()), span: heading.range() }).collect();
     Group::new("Headings", text, found, |found| {
         let words = regex!(r"(?:<[^>]*>|\s)+").replace_all(&text[found.span.clone()], " ");
         format!("{} {}", "#".repeat(found.level.max(1)), printable(&words, HEADING_CHARS))

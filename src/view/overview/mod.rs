@@ -32,7 +32,7 @@ pub(crate) enum Overview {
 /// The overview of `whole`, if the result is large enough to get one. `style` is that of its first page.
 pub(crate) fn overview(whole: &View, style: &Style) -> Option<View> {
     let style = Style { rendering: Rendering::Json, ..style.clone() };
-    let room = Room { style: &style };
+    let room = OverviewPage { style: &style };
     let parts = &whole.parts;
     if room.holds_minified(parts) {
         return None;
@@ -55,11 +55,11 @@ fn as_part(text: String) -> Part {
 }
 
 /// The page that an overview must fit on.
-struct Room<'a> {
+struct OverviewPage<'a> {
     style: &'a Style,
 }
 
-impl Room<'_> {
+impl OverviewPage<'_> {
     /// Whether the parts fit one page once their JSON is minified.
     fn holds_minified(&self, parts: &[Part]) -> bool {
         self.holds_in_pages(parts, 1)

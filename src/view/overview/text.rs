@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, fmt::Write as _};
 
-use super::Room;
+use super::OverviewPage;
 use crate::view::{
     Part, counted,
     fold::without_codes,
@@ -25,7 +25,7 @@ const END_CHARS: usize = 400;
 const PARTS: usize = 4;
 const BYTES_A_TOKEN: f64 = 3.0;
 
-pub(super) fn overview(parts: &[Part], room: &Room<'_>) -> Option<String> {
+pub(super) fn overview(parts: &[Part], room: &OverviewPage<'_>) -> Option<String> {
     let mut longest: Vec<_> = (0..parts.len()).collect();
     longest.sort_by_key(|position| Reverse(parts[*position].text.len()));
     longest.truncate(PARTS);

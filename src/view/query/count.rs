@@ -27,7 +27,10 @@ fn identity(value: Node<'_>) -> Identity<'_> {
 pub(super) fn count_by(records: &Records<'_>, name: &str) -> Result<Answer, String> {
     let mut positions: HashMap<Identity, usize, foldhash::fast::RandomState> = HashMap::default();
     let mut tallies: Vec<Tally> = Vec::new();
-    let (mut record, mut lacking, mut has_lists, mut bytes) = (0, 0, false, 0);
+    let mut record = 0;
+    let mut lacking = 0;
+    let mut has_lists = false;
+    let mut bytes = 0;
     let pass = records.visit(|source, entry| {
         record += 1;
         let mut values = 0;

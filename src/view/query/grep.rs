@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use memchr::memchr_iter;
 
-use super::{Answer, Room, needle::Needle};
+use super::{Answer, AnswerLimit, needle::Needle};
 use crate::view::{
     Part, Slot, counted,
     fold::without_codes,
@@ -22,7 +22,7 @@ const PATH_CHARS: usize = 200;
 
 pub(super) struct Grep<'n> {
     needle: &'n Needle,
-    room: Room,
+    room: AnswerLimit,
     out: String,
     matching: usize,
     lacks_context: bool,
@@ -31,7 +31,7 @@ pub(super) struct Grep<'n> {
 }
 
 impl<'n> Grep<'n> {
-    pub(super) fn new(needle: &'n Needle, room: Room) -> Self {
+    pub(super) fn new(needle: &'n Needle, room: AnswerLimit) -> Self {
         Self { needle, room, out: String::new(), matching: 0, lacks_context: false, has_cuts: false, is_file: false }
     }
 

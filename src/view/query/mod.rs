@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use self::{needle::Needle, range::LineRange, records::Records};
 use super::{
     Draft, Part, Slot, TokenBudget,
-    source::{Header, Source, Sources, Syntax},
+    source::{ColumnNames, Source, Sources, Syntax},
 };
 use crate::JsonPath;
 
@@ -79,9 +79,9 @@ impl Answer {
 
 /// The most bytes that an answer may have.
 #[derive(Clone, Copy)]
-struct Room(usize);
+struct AnswerLimit(usize);
 
-impl Room {
+impl AnswerLimit {
     fn for_result_of(bytes: usize) -> Self {
         Self(bytes * ANSWER_GROWTH + ANSWER_BYTES)
     }
@@ -107,10 +107,10 @@ impl Query {
 
     /// Runs over the original parts, where each that is JSON has its document.
     pub(super) fn run(&self, parts: &[Part], budget: &TokenBudget) -> Result<Answer, String> {
-        let room = Room::for_result_of(parts.iter().map(|part| part.text.len()).sum());
+        let room = AnswerLimit::for_result_of(parts.iter().map(|part| part.text.len()).sum());
         let path = self.select.as_deref().map(str::parse::<JsonPath>).transpose().map_err(records::unusable)?;
         let needle = self.search.as_deref().map(Needle::new).transpose()?;
-        let run = Run { query: self, path: path.as_ref(), needle: needle.as_ref(), budget };
+        let run = Compiled { query: self, path: path.as_ref(), needle: needle.as_ref(), budget };
         let Some(range) = self.lines else {
             return match &needle {
                 Some(needle) if !self.names_values() => search::in_result(parts, needle, room),
@@ -127,7 +127,7 @@ impl Query {
     }
 
     /// Whether the query has the name of a column in it.
-    fn mentions(&self, header: &Header) -> bool {
+    fn mentions(&self, header: &ColumnNames) -> bool {
         let mut texts = self.dotted_names().chain(self.select.as_deref()).chain(self.jq.as_deref());
         texts.any(|text| header.names.iter().any(|name| has_word(text, name)))
     }
@@ -140,14 +140,14 @@ fn has_word(text: &str, word: &str) -> bool {
 }
 
 /// A query whose arguments have been compiled.
-struct Run<'a> {
+struct Compiled<'a> {
     query: &'a Query,
     path: Option<&'a JsonPath>,
     needle: Option<&'a Needle>,
     budget: &'a TokenBudget,
 }
 
-impl Run<'_> {
+impl Compiled<'_> {
     /// Runs over the records as the overview shows them. A query that finds nothing there may have been written for
     /// the JSON as it came, with `fromjson` or by the position of a cell, so it is tried on that too.
     fn over_records(&self, parts: &[Part], sources: &Sources) -> Result<Answer, String> {
@@ -166,7 +166,7 @@ impl Run<'_> {
     /// The source with its string read and its rows named. Rows of JSON stay as they came unless a column is named.
     fn unpacked(&self, source: &Source) -> Source {
         let source = source.with_string_read().unwrap_or_else(|| source.clone());
-        let is_wanted = |header: &Header| {
+        let is_wanted = |header: &ColumnNames| {
             header.syntax != Syntax::Json || self.query.mentions(header) || self.query.needs_records()
         };
         source
@@ -178,7 +178,7 @@ impl Run<'_> {
     }
 
     fn answer(&self, sources: &[Source]) -> Result<Answer, String> {
-        let room = Room::for_result_of(sources.iter().map(Source::bytes).sum());
+        let room = AnswerLimit::for_result_of(sources.iter().map(Source::bytes).sum());
         if let Some(program) = &self.query.jq {
             return program::run(sources, program, room, self.budget.sure_bytes());
         }

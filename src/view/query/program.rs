@@ -1,6 +1,6 @@
 //! `jq`: a program over each document of the result.
 
-use super::{Answer, Room, remark};
+use super::{Answer, AnswerLimit, remark};
 use crate::lazy_regex::regex;
 use crate::view::{
     Part, Slot, counted,
@@ -14,7 +14,7 @@ const CLUES: usize = 2;
 const JUDGED_BYTES: usize = 2_000;
 
 /// `page_bytes` is how long an output may be and still surely fit a page.
-pub(super) fn run(sources: &[Source], program: &str, room: Room, page_bytes: usize) -> Result<Answer, String> {
+pub(super) fn run(sources: &[Source], program: &str, room: AnswerLimit, page_bytes: usize) -> Result<Answer, String> {
     let mut text = String::new();
     let mut counts = Vec::new();
     let mut failures = Vec::new();

@@ -6,7 +6,7 @@ use memchr::memchr_iter;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Answer, Room, grep::Grep, needle::Needle, records, remark};
+use super::{Answer, AnswerLimit, grep::Grep, needle::Needle, records, remark};
 use crate::{
     JsonPath,
     lazy_regex::regex,
@@ -139,7 +139,7 @@ impl Excerpt<'_> {
         Answer { parts: vec![part], remark: format!("Lines {}.{}", self.extent, self.of.advice), is_found: true }
     }
 
-    pub(super) fn search(&self, needle: &Needle, room: Room) -> Result<Answer, String> {
+    pub(super) fn search(&self, needle: &Needle, room: AnswerLimit) -> Result<Answer, String> {
         let mut grep = Grep::new(needle, room);
         grep.search(self.text, self.first, None, self.of.is_file)?;
         Ok(grep.answer().after(vec![self.coverage()]))

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, ops::ControlFlow};
 
-use super::{Answer, OVERLAP, Room, dotted, needle::Needle, remark};
+use super::{Answer, AnswerLimit, OVERLAP, dotted, needle::Needle, remark};
 use crate::{
     JsonPath, PathError,
     json::{Child, Kind, Node},
@@ -36,7 +36,7 @@ pub(super) fn select<'a>(
 pub(super) fn select_records<'a>(
     sources: &'a [Source],
     path: &JsonPath,
-    room: Room,
+    room: AnswerLimit,
     mut visit: impl FnMut(&'a Source, Node<'a>, bool) -> Result<(), String>,
 ) -> Result<(), String> {
     let mut bytes = 0;
@@ -51,7 +51,7 @@ pub(super) fn select_records<'a>(
 }
 
 /// The answer to `select` alone.
-pub(super) fn matches(sources: &[Source], path: &JsonPath, room: Room) -> Result<Answer, String> {
+pub(super) fn matches(sources: &[Source], path: &JsonPath, room: AnswerLimit) -> Result<Answer, String> {
     let mut list = Draft::from("[".to_owned());
     let mut count = 0;
     select(sources, path, |source, node| {
@@ -113,7 +113,7 @@ pub(super) struct Records<'a> {
     /// Empty if the path has to be walked.
     holders: Vec<Holder<'a>>,
     needle: Option<&'a Needle>,
-    pub(super) room: Room,
+    pub(super) room: AnswerLimit,
 }
 
 /// What a pass over the records saw.
@@ -132,7 +132,7 @@ impl<'a> Records<'a> {
         path: Option<&'a JsonPath>,
         names: &[&str],
         needle: Option<&'a Needle>,
-        room: Room,
+        room: AnswerLimit,
     ) -> Self {
         let mut holders = Vec::new();
         for source in sources {

@@ -5,7 +5,7 @@
 //! 3. the lines of text and of long strings, with their numbers.
 
 use super::{
-    Answer, Room,
+    Answer, AnswerLimit,
     grep::Grep,
     needle::{Attempt, Needle},
     records::select_records,
@@ -25,7 +25,7 @@ use crate::{
 const SMALL: usize = 8 << 10;
 const LONG_STRING: usize = 2_000;
 
-pub(super) fn in_result(parts: &[Part], needle: &Needle, room: Room) -> Result<Answer, String> {
+pub(super) fn in_result(parts: &[Part], needle: &Needle, room: AnswerLimit) -> Result<Answer, String> {
     // A model edits a file by its lines, whatever its syntax.
     let Sources { all, texts } = Sources::by(parts, |part| (!part.is_file).then(|| Source::strictly(part))?);
     let unpacked = |source: Source| {
@@ -48,7 +48,12 @@ pub(super) fn in_result(parts: &[Part], needle: &Needle, room: Room) -> Result<A
     Ok(found.answer(&sources))
 }
 
-pub(super) fn in_matches(sources: &[Source], path: &JsonPath, needle: &Needle, room: Room) -> Result<Answer, String> {
+pub(super) fn in_matches(
+    sources: &[Source],
+    path: &JsonPath,
+    needle: &Needle,
+    room: AnswerLimit,
+) -> Result<Answer, String> {
     let mut found = Found::new(needle, room);
     let mut has_match = false;
     found.search(|found, attempt| {
@@ -71,7 +76,7 @@ fn is_long_string(node: Node<'_>) -> bool {
 
 struct Found<'n> {
     needle: &'n Needle,
-    room: Room,
+    room: AnswerLimit,
     records: Draft,
     record_count: usize,
     /// How many records there are, and the path of the first that matched.
@@ -83,7 +88,7 @@ struct Found<'n> {
 }
 
 impl<'n> Found<'n> {
-    fn new(needle: &'n Needle, room: Room) -> Self {
+    fn new(needle: &'n Needle, room: AnswerLimit) -> Self {
         let [records, places] = ["[", "{"].map(|open| Draft::from(open.to_owned()));
         let grep = Grep::new(needle, room);
         Self { needle, room, records, record_count: 0, searched: 0, first: None, places, place_count: 0, grep }

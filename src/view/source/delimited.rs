@@ -2,7 +2,7 @@
 
 use csv::{Reader, ReaderBuilder, StringRecord, Trim};
 
-use super::{Header, Source, Syntax};
+use super::{ColumnNames, Source, Syntax};
 use crate::lazy_regex::regex;
 
 const SEPARATORS: [u8; 4] = *b"\t,;|";
@@ -22,52 +22,55 @@ impl Source {
         let text = text.trim_end().strip_suffix("```").unwrap_or(text);
         // A title, a fence or Excel's line `sep=;` may stand above the header.
         let line_ends = text.match_indices('\n').map(|(end, _)| end + 1).take(TITLE_LINES);
-        let (title, dialect, names) = [0].into_iter().chain(line_ends).find_map(|start| {
+        let (title, punctuation, names) = [0].into_iter().chain(line_ends).find_map(|start| {
             let (title, table) = text.split_at(start);
-            let (dialect, names) = widest_header(table)?;
+            let (punctuation, names) = widest_header(table)?;
             let is_row = |line: &str| {
-                line.split(char::from(dialect.separator)).filter(|cell| !cell.is_empty()).count() >= names.len()
+                line.split(char::from(punctuation.separator)).filter(|cell| !cell.is_empty()).count() >= names.len()
             };
-            (!title.lines().any(is_row)).then_some((title, dialect, names))
+            (!title.lines().any(is_row)).then_some((title, punctuation, names))
         })?;
         let text = &text[title.len()..];
         // In `a, b, c`, the spaces belong to the separator.
-        let dialect = Dialect { is_padded: names.iter().skip(1).all(|name| name.starts_with(' ')), ..dialect };
+        let punctuation =
+            Punctuation { is_padded: names.iter().skip(1).all(|name| name.starts_with(' ')), ..punctuation };
 
-        let are_numbers = columns_of_numbers(text, dialect)?;
+        let are_numbers = columns_of_numbers(text, punctuation)?;
         let mut json = Vec::with_capacity(text.len() + text.len() / 2);
         json.push(b'[');
-        for_each_row(text, dialect, |row| push_row(row, &are_numbers, &mut json))?;
+        for_each_row(text, punctuation, |row| push_row(row, &are_numbers, &mut json))?;
         json.pop_if(|last| *last == b',');
         json.push(b']');
 
-        let syntax = Syntax::Delimited(if dialect.separator == b'\t' { "TSV" } else { "CSV" });
+        let syntax = Syntax::Delimited(if punctuation.separator == b'\t' { "TSV" } else { "CSV" });
         let source = Self::of_draft(String::from_utf8(json).ok()?.into(), syntax)?;
         let names = (0..are_numbers.len().max(names.len())).map(|column| names.get(column).unwrap_or_default());
-        let header = Some(Header::new(source.root(), syntax, names));
+        let header = Some(ColumnNames::new(source.root(), syntax, names));
         let other_text = regex!(r"(?m)^(?:```|sep=).*").replace_all(title, "").trim().to_owned();
         Some(Self { header, other_text, ..source })
     }
 }
 
-/// The dialect in which the first row of `text` names the most columns, and that row.
-fn widest_header(text: &str) -> Option<(Dialect, StringRecord)> {
+/// The punctuation in which the first row of `text` names the most columns, and that row.
+fn widest_header(text: &str) -> Option<(Punctuation, StringRecord)> {
     if text.starts_with(['{', '[', '<', '|', '#']) {
         return None;
     }
-    let dialects = SEPARATORS.into_iter().filter_map(|separator| Dialect::of(text, separator));
-    dialects.filter_map(|dialect| Some((dialect, header(text, dialect)?))).max_by_key(|(_, names)| names.len())
+    let candidates = SEPARATORS.into_iter().filter_map(|separator| Punctuation::of(text, separator));
+    candidates
+        .filter_map(|punctuation| Some((punctuation, header(text, punctuation)?)))
+        .max_by_key(|(_, names)| names.len())
 }
 
 /// How the cells of a text are told apart.
 #[derive(Clone, Copy)]
-struct Dialect {
+struct Punctuation {
     separator: u8,
     has_quoting: bool,
     is_padded: bool,
 }
 
-impl Dialect {
+impl Punctuation {
     /// `None` if a stray quote would swallow rows, which would then be missing from every count.
     fn of(text: &str, separator: u8) -> Option<Self> {
         text.lines().next()?.contains(char::from(separator)).then_some(())?;
@@ -115,9 +118,9 @@ fn is_blank(row: &StringRecord) -> bool {
 }
 
 /// The first row, if it names the columns of the rows after it.
-fn header(text: &str, dialect: Dialect) -> Option<StringRecord> {
+fn header(text: &str, punctuation: Punctuation) -> Option<StringRecord> {
     let sample = &text[..text.floor_char_boundary(SAMPLED_BYTES)];
-    let rows = dialect.reader(sample).into_records().map_while(Result::ok).filter(|row| !is_blank(row));
+    let rows = punctuation.reader(sample).into_records().map_while(Result::ok).filter(|row| !is_blank(row));
     let mut rows: Vec<_> = rows.take(SAMPLED_ROWS).collect();
     if sample.len() < text.len() && rows.len() > 2 {
         // The sample may end inside the last row.
@@ -157,8 +160,8 @@ fn is_like(row: &StringRecord, header: &StringRecord) -> bool {
 }
 
 /// Visits the rows after the header.
-fn for_each_row(text: &str, dialect: Dialect, mut visit: impl FnMut(&StringRecord)) -> Option<()> {
-    let mut reader = dialect.reader(text);
+fn for_each_row(text: &str, punctuation: Punctuation, mut visit: impl FnMut(&StringRecord)) -> Option<()> {
+    let mut reader = punctuation.reader(text);
     let mut row = StringRecord::new();
     let mut is_header = true;
     while reader.read_record(&mut row).ok()? {
@@ -170,9 +173,9 @@ fn for_each_row(text: &str, dialect: Dialect, mut visit: impl FnMut(&StringRecor
 }
 
 /// For each column, whether all its cells are empty or spelled as JSON numbers. So `00012` keeps its column text.
-fn columns_of_numbers(text: &str, dialect: Dialect) -> Option<Vec<bool>> {
+fn columns_of_numbers(text: &str, punctuation: Punctuation) -> Option<Vec<bool>> {
     let mut are_numbers = Vec::new();
-    for_each_row(text, dialect, |row| {
+    for_each_row(text, punctuation, |row| {
         are_numbers.resize(are_numbers.len().max(row.len()), true);
         for (is_number, cell) in are_numbers.iter_mut().zip(row) {
             *is_number = *is_number && is_number_or_empty(cell.trim());

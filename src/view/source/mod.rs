@@ -7,7 +7,7 @@ mod packed;
 
 use std::sync::Arc;
 
-pub(super) use self::packed::{Header, is_base64, main_string};
+pub(super) use self::packed::{ColumnNames, is_base64, main_string};
 use super::{Draft, Mark, Part, Slot, notice::printable};
 use crate::json::{Document, Kind, Node};
 
@@ -40,13 +40,13 @@ pub(super) struct Source {
     /// The text that stood before and after the JSON in its part.
     pub(super) other_text: String,
     /// The names of the columns, if the records are rows.
-    pub(super) header: Option<Header>,
+    pub(super) header: Option<ColumnNames>,
 }
 
 impl Source {
     fn of_json(part: &Part, syntax: Syntax) -> Option<Self> {
         let document = part.document.clone()?;
-        let header = Header::beside_rows(document.root());
+        let header = ColumnNames::beside_rows(document.root());
         Some(Self { document, marks: part.marks.clone(), syntax, part: None, other_text: String::new(), header })
     }
 

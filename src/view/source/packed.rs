@@ -15,7 +15,7 @@ const NAMED_BYTES: usize = 16 << 20;
 
 /// The names of the cells in an array of arrays.
 #[derive(Clone, Debug)]
-pub(in crate::view) struct Header {
+pub(in crate::view) struct ColumnNames {
     /// Where the array of rows starts.
     pub(in crate::view) rows: usize,
     /// Whether the rows came as JSON or as a table of text.
@@ -24,7 +24,7 @@ pub(in crate::view) struct Header {
     pub(in crate::view) names: Vec<String>,
 }
 
-impl Header {
+impl ColumnNames {
     pub(super) fn new<S: AsRef<str>>(rows: Node<'_>, syntax: Syntax, names: impl Iterator<Item = S>) -> Self {
         let mut taken = HashSet::new();
         let distinct = |(position, name): (usize, S)| {
@@ -78,7 +78,8 @@ impl Source {
         let inner =
             Self::of(&Part::text(&*string.as_str()?, Slot::PLAIN)).filter(|inner| inner.root().is_container())?;
         let outer = self.with_replaced(string.span(), |json| json.text.push_str(inner.root().raw()))?;
-        let moved = |header: Header| Header { rows: header.rows - inner.root().start() + string.start(), ..header };
+        let moved =
+            |header: ColumnNames| ColumnNames { rows: header.rows - inner.root().start() + string.start(), ..header };
         let header = inner.header.clone().map(moved);
         Some(Self { header, other_text: outer.other_text.clone() + &inner.other_text, ..outer })
     }

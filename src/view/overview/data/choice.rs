@@ -14,7 +14,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use super::{
     field::{FieldId, Fields, InObjects, SHOWN_KEYS},
     values::{self, Wordings},
-    worth::{Content, Purpose, Worth},
+    worth::{Content, FieldUse, Worth},
 };
 use crate::view::source::Source;
 
@@ -270,7 +270,7 @@ impl<'a> Choice<'a> {
         }
         let by_purpose = match worth.purpose {
             _ if worth.holds_ids && !field.is_single => OF_IDS,
-            Purpose::State => OF_STATES,
+            FieldUse::State => OF_STATES,
             _ => 1.0,
         };
         let brief_gain = match worth.content {

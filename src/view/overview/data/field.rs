@@ -5,7 +5,7 @@ use std::{borrow::Cow, cmp::Reverse, collections::HashMap, ops::Range};
 use super::columns::{self, Column, Values};
 use crate::{
     json::{Kind, Node, Nodes},
-    view::{notice::literal, source::Header, summary::Summary},
+    view::{notice::literal, source::ColumnNames, summary::Summary},
 };
 
 /// Arrays that all have the same length, up to this one, are described position by position.
@@ -125,7 +125,7 @@ impl<'a> Fields<'a> {
     }
 
     /// Summarises a field, and adds the fields right inside it. `header` names the cells of the document's rows.
-    pub(super) fn open(&mut self, id: FieldId, header: Option<&'a Header>) {
+    pub(super) fn open(&mut self, id: FieldId, header: Option<&'a ColumnNames>) {
         self.all[id].summary = Summary::of(self[id].values.iter());
         if self[id].summary.objects > 0 {
             self.open_objects(id);
@@ -161,11 +161,11 @@ impl<'a> Fields<'a> {
         };
     }
 
-    fn open_arrays(&mut self, id: FieldId, header: Option<&'a Header>) {
+    fn open_arrays(&mut self, id: FieldId, header: Option<&'a ColumnNames>) {
         let field = &self[id];
         let parent = field.parent.map(|parent| &self[parent]);
         let arrays = || field.values.of_kind(Kind::Array);
-        let starts_rows = |header: &&Header| {
+        let starts_rows = |header: &&ColumnNames| {
             let rows = parent.filter(|parent| parent.is_single).and_then(|parent| parent.values.iter().next());
             rows.is_some_and(|rows| rows.start() == header.rows)
         };

@@ -3,7 +3,7 @@
 use super::{
     choice::Choice,
     field::{FieldId, Label},
-    worth::{Content, Purpose},
+    worth::{Content, FieldUse},
 };
 use crate::{
     json::{Kind, Node},
@@ -37,13 +37,13 @@ impl<'a> Choice<'a> {
             (self.fields.upward(*id).count(), rank.unwrap_or(PREFERRED.len()))
         };
         // An id deeper down is that of something else.
-        let own_ids = with(Purpose::Id).filter(|id| self.fields[*id].parent == Some(records));
+        let own_ids = with(FieldUse::Id).filter(|id| self.fields[*id].parent == Some(records));
         let id = own_ids.filter(is_short).min_by_key(preference);
-        let mut shown: Vec<_> = [id, with(Purpose::Name).min_by_key(preference), with(Purpose::State).next()]
+        let mut shown: Vec<_> = [id, with(FieldUse::Name).min_by_key(preference), with(FieldUse::State).next()]
             .into_iter()
             .flatten()
             .collect();
-        if !shown.iter().any(|id| self.chosen[*id].worth.purpose == Purpose::Name) {
+        if !shown.iter().any(|id| self.chosen[*id].worth.purpose == FieldUse::Name) {
             let others: Vec<_> = candidates.iter().copied().filter(|id| !shown.contains(id)).filter(is_short).collect();
             shown.extend(others.into_iter().take(FIELDS - shown.len()));
             shown.sort_unstable();

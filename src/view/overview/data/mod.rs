@@ -24,7 +24,7 @@ use self::{
     field::{FieldId, Label},
     write::Writer,
 };
-use super::{Room, text::TextMap};
+use super::{OverviewPage, text::TextMap};
 use crate::view::{
     Part, counted,
     notice::{kilobytes, literal, printable},
@@ -43,7 +43,7 @@ const TEXT_CHARS: usize = 240;
 const SHORT_RECORD: usize = 8_000;
 
 /// The overview, and a jq program that gives one record. `None` if not even the barest overview fits.
-pub(super) fn overview(parts: &[Part], sources: Sources, room: &Room<'_>) -> Option<(String, String)> {
+pub(super) fn overview(parts: &[Part], sources: Sources, room: &OverviewPage<'_>) -> Option<(String, String)> {
     let Sources { all: mut documents, texts } = sources;
     let mut head = head(parts, &documents, &texts);
     if documents.len() > DOCUMENTS {

@@ -26,7 +26,7 @@ const INSIDE_THE_SMALLEST: f64 = 0.55;
 
 /// What a field tells about its record.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Purpose {
+pub(super) enum FieldUse {
     Id,
     Name,
     State,
@@ -46,7 +46,7 @@ pub(super) enum Content {
 
 #[derive(Clone, Copy)]
 pub(super) struct Worth {
-    pub(super) purpose: Purpose,
+    pub(super) purpose: FieldUse,
     pub(super) content: Content,
     /// The factor for the field's own name and values.
     pub(super) own: f64,
@@ -61,7 +61,7 @@ pub(super) struct Worth {
 impl Worth {
     pub(super) fn of(field: &Field<'_>, parent_bytes: usize, siblings: usize) -> Self {
         let words = Words::of(field.key().unwrap_or_default());
-        let purpose = Purpose::of(&words);
+        let purpose = FieldUse::of(&words);
         let content = Content::of(field);
         let by_content = match content {
             // Beside a listing, `"next": null` and `"errors": []` are news.
@@ -79,7 +79,7 @@ impl Worth {
         let holds_containers = field.values.iter().find(|value| !value.is_blank()).is_some_and(Node::is_container);
         let bytes = if holds_containers { field.values.iter().map(|value| value.span().len()).sum() } else { 0 };
         let share = bytes as f64 / parent_bytes.max(1) as f64;
-        let by_purpose = if purpose == Purpose::Other { 1.0 } else { TELLING };
+        let by_purpose = if purpose == FieldUse::Other { 1.0 } else { TELLING };
         let inner = usual * (between(INSIDE_THE_SMALLEST, share) * by_purpose.sqrt()).min(1.0);
         let holds_ids = matches!(words.last(), "id" | "ids" | "uid" | "uuid" | "sha" | "oid" | "hash")
             || words.as_str() == "id str";
@@ -92,7 +92,7 @@ fn between(least: f64, share: f64) -> f64 {
     least + (1.0 - least) * share.min(1.0).sqrt()
 }
 
-impl Purpose {
+impl FieldUse {
     fn of(words: &Words) -> Self {
         match words.last() {
             "id" | "key" | "number" | "sha" | "sku" if words.iter().nth(1).is_none() => Self::Id,
