@@ -34,3 +34,14 @@ fn other_bytes_are_named_with_their_file_and_line() {
         assert_eq!(user.fail(arguments), "toolshape: latin.txt: line 2 is not UTF-8 text; save it as UTF-8\n");
     }
 }
+
+#[test]
+fn a_configuration_of_the_first_release_opens_whole() {
+    let user = User::new();
+    user.write("c.toml", include_str!("first-release.toml"));
+    user.write("list.json", format!("[{}]", vec![r#"{"user":"U1","etag":"e"}"#; 2_000].join(",")));
+    let page = user.run(&["shape", "list.json", "--config", "c.toml", "--tool", "list_all"]);
+    for shown in ["Ada", "Auszug: ", "Weiter mit x_more", "(cl100k)"] {
+        assert!(page.contains(shown), "no {shown:?} in {page}");
+    }
+}
