@@ -31,7 +31,7 @@ impl Dialect {
     }
 }
 
-pub(crate) struct Entry<'a> {
+pub(crate) struct ServerEntry<'a> {
     pub(crate) file: &'a File<'a>,
     pub(crate) name: &'a str,
     pub(crate) table: &'a Value,
@@ -44,11 +44,11 @@ pub(crate) struct Entry<'a> {
 pub(crate) enum Launch<'a> {
     /// The program and its arguments.
     Command(Vec<&'a Value>),
-    Remote(Remote<'a>),
+    Remote(RemoteServer<'a>),
     Proxied(Proxied<'a>),
 }
 
-pub(crate) struct Remote<'a> {
+pub(crate) struct RemoteServer<'a> {
     pub(crate) url: &'a str,
     pub(crate) headers: &'a [Member],
     /// Codex names a variable that holds a bearer token.
@@ -66,7 +66,7 @@ pub(crate) struct Proxied<'a> {
     pub(crate) server: Vec<&'a Value>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ServerEntry<'a> {
     /// `None` if it has neither a command nor a URL, as when it only changes a server of another file.
     pub(super) fn new(file: &'a File<'a>, server: &'a Member) -> Option<Self> {
         let table = &server.value;
@@ -124,7 +124,7 @@ impl<'a> Entry<'a> {
         }
     }
 
-    fn remote(&self) -> Result<Remote<'a>, &'static str> {
+    fn remote(&self) -> Result<RemoteServer<'a>, &'static str> {
         let url = self.address.value.text().ok_or("its URL is not a string")?;
         let is_on = |value: &Value| value.flag().or(value.get("enabled").and_then(Value::flag)) != Some(false);
         if SIGN_IN_KEYS.iter().any(|key| self.table.get(key).is_some_and(is_on)) {
@@ -143,7 +143,7 @@ impl<'a> Entry<'a> {
             return Err("it has `env_http_headers`; write `toolshape proxy --upstream URL --header-env` by hand");
         }
         let headers = self.table.get(self.dialect.headers_key()).map_or(&[][..], Value::members);
-        Ok(Remote { url, headers, token_variable: self.table.member("bearer_token_env_var") })
+        Ok(RemoteServer { url, headers, token_variable: self.table.member("bearer_token_env_var") })
     }
 }
 

@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::Context;
 
 pub(crate) use self::{
-    entry::{Dialect, Entry, Launch, Proxied, Remote, is_toolshape},
+    entry::{Dialect, Launch, Proxied, RemoteServer, ServerEntry, is_toolshape},
     tree::{Member, Syntax, Value},
 };
 use crate::server::Target;
@@ -28,7 +28,7 @@ impl<'a> File<'a> {
     }
 
     /// Every server, in the order of the file.
-    pub(crate) fn entries(&self) -> Vec<Entry<'_>> {
+    pub(crate) fn entries(&self) -> Vec<ServerEntry<'_>> {
         let root = &self.root;
         let in_mcp = root.get("mcp").map(|mcp| match mcp.get("servers") {
             // VS Code's settings nest them, while opencode may have a server of that name.
@@ -40,7 +40,7 @@ impl<'a> File<'a> {
         let in_projects = projects.iter().map(|project| project.value.get("mcpServers"));
         let lists = ["mcpServers", "servers", "mcp_servers"].map(|key| root.get(key));
         let servers = lists.into_iter().chain([in_mcp]).chain(in_projects).flatten().flat_map(Value::members);
-        let mut entries: Vec<_> = servers.filter_map(|server| Entry::new(self, server)).collect();
+        let mut entries: Vec<_> = servers.filter_map(|server| ServerEntry::new(self, server)).collect();
         entries.sort_by_key(|entry| entry.table.span.start);
         entries
     }
@@ -49,6 +49,6 @@ impl<'a> File<'a> {
 /// The name of each server that the file enables, and how to reach it without the proxy, or why we cannot.
 pub(crate) fn servers(path: &Path, text: &str) -> anyhow::Result<Vec<(String, anyhow::Result<Target>)>> {
     let file = File::parse(text, Syntax::of(path)).with_context(|| path.display().to_string())?;
-    let enabled = file.entries().into_iter().filter(Entry::is_enabled);
+    let enabled = file.entries().into_iter().filter(ServerEntry::is_enabled);
     Ok(enabled.map(|entry| (entry.name.to_owned(), target::of(&entry, path))).collect())
 }

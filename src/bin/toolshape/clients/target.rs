@@ -7,14 +7,14 @@ use std::{
 
 use anyhow::{Context, anyhow};
 
-use super::{Dialect, Entry, Launch, Proxied, Value};
+use super::{Dialect, Launch, Proxied, ServerEntry, Value};
 use crate::{
     lazy_regex::regex,
     server::{Target, header, with_variables},
 };
 
-pub(super) fn of(entry: &Entry<'_>, file: &Path) -> anyhow::Result<Target> {
-    let reader = Reader { entry, workspace: workspace(file)? };
+pub(super) fn of(entry: &ServerEntry<'_>, file: &Path) -> anyhow::Result<Target> {
+    let reader = EntryReader { entry, workspace: workspace(file)? };
     match entry.launch().map_err(anyhow::Error::msg)? {
         Launch::Command(words) => reader.command(&words),
         Launch::Proxied(proxied) if proxied.server.is_empty() => reader.upstream(&proxied),
@@ -36,12 +36,12 @@ fn workspace(file: &Path) -> anyhow::Result<PathBuf> {
     Ok(file.ancestors().skip(1).find(|folder| !is_hidden(folder)).unwrap_or(&file).to_owned())
 }
 
-struct Reader<'a> {
-    entry: &'a Entry<'a>,
+struct EntryReader<'a> {
+    entry: &'a ServerEntry<'a>,
     workspace: PathBuf,
 }
 
-impl Reader<'_> {
+impl EntryReader<'_> {
     fn command(&self, words: &[&Value]) -> anyhow::Result<Target> {
         let words = words.iter().map(|word| Ok(self.text(word)?.into())).collect::<anyhow::Result<_>>()?;
         let folder = self.entry.table.get("cwd").map(|folder| self.text(folder)).transpose()?;

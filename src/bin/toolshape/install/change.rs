@@ -15,7 +15,7 @@ use super::{
     unwrap,
 };
 use crate::{
-    clients::{Entry, File, Launch, Syntax, Value},
+    clients::{File, Launch, ServerEntry, Syntax, Value},
     input::read_text,
     show,
 };
@@ -24,7 +24,7 @@ use crate::{
 const SHOWN_CHARACTERS: usize = 300;
 
 /// The edits for one server, or why it is left alone.
-pub(super) type Editor<'a> = &'a dyn Fn(&Entry<'_>) -> Result<Vec<Edit>, &'static str>;
+pub(super) type Editor<'a> = &'a dyn Fn(&ServerEntry<'_>) -> Result<Vec<Edit>, &'static str>;
 
 pub(super) struct Change {
     /// The file as it was read.
@@ -112,7 +112,7 @@ fn without_proxies(file: &File<'_>) -> String {
 
 /// How the server is reached. Its arguments, headers, environment and the path of its URL may be secret, so `…` stands
 /// for them.
-fn summary(entry: &Entry<'_>) -> String {
+fn summary(entry: &ServerEntry<'_>) -> String {
     let text = |word: &Value| word.text().unwrap_or_default().to_owned();
     let command = |words: &[&Value]| text(words[0]) + if words.len() > 1 { " …" } else { "" };
     match entry.launch() {

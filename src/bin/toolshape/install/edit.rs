@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::clients::{Entry, Member, Syntax};
+use crate::clients::{Member, ServerEntry, Syntax};
 
 pub(super) struct Edit {
     range: Range<usize>,
@@ -23,13 +23,13 @@ impl Edit {
     }
 
     /// Puts a plain word in place of a key or a string, within whatever quotes that has.
-    pub(super) fn reword(entry: &Entry<'_>, span: &Range<usize>, word: &str) -> Self {
+    pub(super) fn reword(entry: &ServerEntry<'_>, span: &Range<usize>, word: &str) -> Self {
         let quote = usize::from(entry.file.text[span.clone()].starts_with(['"', '\'']));
         Self::replace(span.start + quote..span.end - quote, word)
     }
 
     /// Adds `args` right after the entry's command or URL, on a line of its own if that has one.
-    pub(super) fn add_args(entry: &Entry<'_>, list: &str) -> Self {
+    pub(super) fn add_args(entry: &ServerEntry<'_>, list: &str) -> Self {
         let text = entry.file.text;
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
         // In TOML this holds the start of a dotted key as well as the indentation.
@@ -44,7 +44,7 @@ impl Edit {
     }
 
     /// Removes one of the entry's members, with the separator that [`add_args`](Self::add_args) would give it.
-    pub(super) fn remove_member(entry: &Entry<'_>, member: &Member) -> Self {
+    pub(super) fn remove_member(entry: &ServerEntry<'_>, member: &Member) -> Self {
         let text = entry.file.text;
         let members = entry.table.members();
         let previous = members.iter().rfind(|other| other.key.start < member.key.start);
@@ -61,7 +61,7 @@ impl Edit {
 }
 
 /// Whether the entry's members are separated by commas, and not by lines as in a TOML table with a header.
-fn has_braces(entry: &Entry<'_>) -> bool {
+fn has_braces(entry: &ServerEntry<'_>) -> bool {
     entry.spelling(entry.table).starts_with('{')
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use etcetera::BaseStrategy;
 use toolshape::{Config, measure::Recorder};
 
-use super::wrap::Proxy;
+use super::wrap::ProxyCommand;
 use crate::clients::is_toolshape;
 
 #[derive(clap::Args)]
@@ -78,7 +78,7 @@ impl Args {
 }
 
 impl Options {
-    pub(super) fn proxy_for(&self, server: &str) -> Proxy<'_> {
+    pub(super) fn proxy_for(&self, server: &str) -> ProxyCommand<'_> {
         let mut flags = Vec::new();
         if let Some(config) = &self.config {
             flags.extend([("--config", config.clone()), ("--server", server.to_owned())]);
@@ -91,7 +91,7 @@ impl Options {
             }
             None => {}
         }
-        Proxy { program: &self.program, flags }
+        ProxyCommand { program: &self.program, flags }
     }
 
     /// Makes sure of what the proxies need in order to start.

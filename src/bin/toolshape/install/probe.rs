@@ -6,7 +6,7 @@ use bytes::Bytes;
 use http::{Request, StatusCode, header};
 use tokio::{runtime::Builder, time::timeout};
 
-use crate::{clients::Remote, upstream::Upstream};
+use crate::{clients::RemoteServer, upstream::Upstream};
 
 const DEADLINE: Duration = Duration::from_secs(5);
 
@@ -17,7 +17,7 @@ const SIGN_IN: &str = "it needs a sign-in, which only the client can do";
 const SILENT: &str = "it has no credentials and did not answer, so it may need a sign-in";
 
 /// A server with credentials of its own passes. Any other is asked, and is sent nothing from the file but its URL.
-pub(super) fn check(remote: &Remote<'_>) -> Result<(), &'static str> {
+pub(super) fn check(remote: &RemoteServer<'_>) -> Result<(), &'static str> {
     if remote.url.split('/').nth(2).is_some_and(|host| host.contains('@')) {
         return Err("its URL holds a user or password, which the proxy takes only in a header");
     }

@@ -1,10 +1,10 @@
 //! Takes the proxy away from one server. It works from the file alone, so edits made since `install` are kept.
 
 use super::edit::Edit;
-use crate::clients::{Dialect, Entry, Launch, Proxied, Value};
+use crate::clients::{Dialect, Launch, Proxied, ServerEntry, Value};
 
 /// The error says why a server that runs the proxy is left alone.
-pub(super) fn edits(entry: &Entry<'_>) -> Result<Vec<Edit>, &'static str> {
+pub(super) fn edits(entry: &ServerEntry<'_>) -> Result<Vec<Edit>, &'static str> {
     let Ok(Launch::Proxied(proxied)) = entry.launch() else { return Ok(Vec::new()) };
     let edits = match proxied.server.first() {
         Some(program) => command(entry, &proxied, program),
@@ -13,7 +13,7 @@ pub(super) fn edits(entry: &Entry<'_>) -> Result<Vec<Edit>, &'static str> {
     edits.ok_or("its proxy was not written by `toolshape install`")
 }
 
-fn command(entry: &Entry<'_>, proxied: &Proxied<'_>, program: &Value) -> Option<Vec<Edit>> {
+fn command(entry: &ServerEntry<'_>, proxied: &Proxied<'_>, program: &Value) -> Option<Vec<Edit>> {
     if entry.dialect == Dialect::Opencode {
         return Some(vec![Edit::remove(proxied.program.span.start..program.span.start)]);
     }
@@ -29,7 +29,7 @@ fn command(entry: &Entry<'_>, proxied: &Proxied<'_>, program: &Value) -> Option<
     Some(vec![Edit::replace(proxied.program.span.clone(), entry.spelling(program)), removed])
 }
 
-fn remote(entry: &Entry<'_>, proxied: &Proxied<'_>) -> Option<Vec<Edit>> {
+fn remote(entry: &ServerEntry<'_>, proxied: &Proxied<'_>) -> Option<Vec<Edit>> {
     let mut spelled_as = proxied.values("--restore-as").next()?.text()?.split(':');
     let url = proxied.values("--upstream").next()?;
     let mut edits = vec![

@@ -22,16 +22,16 @@ use super::{
     edit::{Edit, quoted},
     probe,
 };
-use crate::clients::{Dialect, Entry, Launch, Proxied, Remote, Value};
+use crate::clients::{Dialect, Launch, Proxied, RemoteServer, ServerEntry, Value};
 
 /// How the proxy is to be started for one server.
-pub(super) struct Proxy<'a> {
+pub(super) struct ProxyCommand<'a> {
     pub(super) program: &'a str,
     pub(super) flags: Vec<(&'static str, String)>,
 }
 
 /// The error says why the server is left alone.
-pub(super) fn edits(entry: &Entry<'_>, proxy: &Proxy<'_>) -> Result<Vec<Edit>, &'static str> {
+pub(super) fn edits(entry: &ServerEntry<'_>, proxy: &ProxyCommand<'_>) -> Result<Vec<Edit>, &'static str> {
     match entry.launch()? {
         Launch::Command(words) => Ok(command(entry, words[0], proxy)),
         Launch::Remote(remote) => self::remote(entry, &remote, proxy),
@@ -39,7 +39,7 @@ pub(super) fn edits(entry: &Entry<'_>, proxy: &Proxy<'_>) -> Result<Vec<Edit>, &
     }
 }
 
-impl Proxy<'_> {
+impl ProxyCommand<'_> {
     /// `proxy` and its flags, as elements of a list.
     fn words(&self) -> Vec<String> {
         let flags = self.flags.iter().flat_map(|(flag, value)| [flag, value.as_str()]);
@@ -47,7 +47,7 @@ impl Proxy<'_> {
     }
 }
 
-fn command(entry: &Entry<'_>, program: &Value, proxy: &Proxy<'_>) -> Vec<Edit> {
+fn command(entry: &ServerEntry<'_>, program: &Value, proxy: &ProxyCommand<'_>) -> Vec<Edit> {
     let words = format!("{}, \"--\", {}", proxy.words().join(", "), entry.spelling(program));
     if entry.dialect == Dialect::Opencode {
         return vec![Edit::replace(program.span.clone(), format!("{}, {words}", quoted(proxy.program)))];
@@ -62,7 +62,11 @@ fn command(entry: &Entry<'_>, program: &Value, proxy: &Proxy<'_>) -> Vec<Edit> {
     vec![Edit::replace(program.span.clone(), quoted(proxy.program)), moved]
 }
 
-fn remote(entry: &Entry<'_>, remote: &Remote<'_>, proxy: &Proxy<'_>) -> Result<Vec<Edit>, &'static str> {
+fn remote(
+    entry: &ServerEntry<'_>,
+    remote: &RemoteServer<'_>,
+    proxy: &ProxyCommand<'_>,
+) -> Result<Vec<Edit>, &'static str> {
     let environment = entry.dialect.environment_key();
     let is_taken = |key: &&str| *key != entry.address.name && entry.table.get(key).is_some();
     if ["url", "command", "args", environment, "env_vars"].iter().any(is_taken) {
@@ -107,7 +111,7 @@ fn remote(entry: &Entry<'_>, remote: &Remote<'_>, proxy: &Proxy<'_>) -> Result<V
 }
 
 /// Sets the flags that were asked for, and mends the path of a toolshape that has moved. Other flags are the user's.
-fn updated(proxied: &Proxied<'_>, proxy: &Proxy<'_>) -> Vec<Edit> {
+fn updated(proxied: &Proxied<'_>, proxy: &ProxyCommand<'_>) -> Vec<Edit> {
     let mut edits = Vec::new();
     let program = proxied.program.text().map(Path::new);
     if program.is_some_and(|program| program.is_absolute() && !program.exists()) {

@@ -16,6 +16,7 @@ use http_body_util::{BodyStream, StreamBody};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use tokio::{
     net::{TcpListener, TcpStream},
+    runtime::Handle,
     time::{sleep, timeout},
 };
 use toolshape::{
@@ -81,7 +82,7 @@ pub(super) async fn serve(shape: ShapeLayer, url: &str, args: Args) -> anyhow::R
         upstream: upstream.with_own_pool(),
         stop: stop.clone(),
     };
-    let cores: Vec<_> = cores::start()?.into_iter().map(|runtime| (runtime, Arc::new(proxy()))).collect();
+    let cores: Vec<_> = cores::start()?.into_iter().map(|runtime| Core { runtime, proxy: Arc::new(proxy()) }).collect();
     let listener = TcpListener::bind(args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
     _ = writeln!(io::stderr(), "toolshape: listening on http://{}/mcp", listener.local_addr()?);
 
@@ -92,9 +93,8 @@ pub(super) async fn serve(shape: ShapeLayer, url: &str, args: Args) -> anyhow::R
         match accepted.and_then(|(stream, _)| stream.into_std()) {
             Ok(stream) => {
                 // Each connection and each request holds a reference, so the count tells how busy a core is.
-                let (runtime, proxy) =
-                    cores.iter().min_by_key(|(_, proxy)| Arc::strong_count(proxy)).context("no core")?;
-                runtime.spawn(proxy.clone().serve(stream, connections.watcher()));
+                let core = cores.iter().min_by_key(|core| Arc::strong_count(&core.proxy)).context("no core")?;
+                core.runtime.spawn(core.proxy.clone().serve(stream, connections.watcher()));
             }
             Err(error) => {
                 // Most likely there are no file descriptors left, until some connection closes.
@@ -110,6 +110,11 @@ pub(super) async fn serve(shape: ShapeLayer, url: &str, args: Args) -> anyhow::R
         _ = again => {}
     }
     Ok(())
+}
+
+struct Core<Stop> {
+    runtime: Handle,
+    proxy: Arc<Proxy<Stop>>,
 }
 
 struct Proxy<Stop> {
