@@ -39,8 +39,6 @@ pub struct ToolCall {
     max_tokens: Option<usize>,
     /// The server's name, if the client needs it to tell this server's `read_result` from another's.
     reader_suffix: Option<Arc<str>>,
-    /// Whether the layers shape the result.
-    pub(crate) planned: bool,
     /// The transport passes structured content through `serde_json::Value`, which changes its spelling and size.
     pub(crate) is_respelled: bool,
 }
@@ -67,7 +65,6 @@ impl ToolCall {
             client: None,
             max_tokens: None,
             reader_suffix: None,
-            planned: false,
             is_respelled: false,
         }
     }

@@ -32,7 +32,6 @@ mod service;
 mod shape;
 mod short_ids;
 mod stack;
-mod stage;
 mod storage;
 mod usage;
 mod user_layers;

@@ -138,7 +138,7 @@ impl ResultSettings {
     /// The view of the concise form that the handler gave.
     pub(crate) fn given(&self, whole: &View, brief: &Text) -> View {
         let view = self.whole(vec![Part::detect(brief.clone(), Slot::PLAIN)], whole.requested.clone());
-        View { omitted: Some(Omitted { digested: true, ..Omitted::default() }), carried: whole.carried.clone(), ..view }
+        View { omitted: Some(Omitted::given()), carried: whole.carried.clone(), ..view }
     }
 
     /// The overview of `whole`, which does not fit, if the format calls for one. `style` is that of its first page.

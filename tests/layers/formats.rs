@@ -55,7 +55,7 @@ async fn keep_rules_apply_and_the_detail_needs_no_second_run() {
     let pages = server.pages("").await;
     let titles: Vec<_> = tickets(200).iter().map(|row| json!({"title": row["title"]})).collect();
     assert_whole(&json!({"items": titles, "next_cursor": "UP7", "total": 200}).to_string(), &all_data(&pages));
-    assert!(pages[0].notice().unwrap().contains("hid state, id"));
+    assert!(pages[0].notice().unwrap().contains("hid id, state"));
 
     let detail = server.call("read_result", json!({"cursor": cursor(&pages[1]), "response_format": "detailed"})).await;
     let detail = server.follow(detail).await;
@@ -82,7 +82,7 @@ async fn hide_rules_spare_the_continuation_and_count_hidden_items() {
         r#"{"meta":{"took":3,"next_token":"T"},"rows":[{"id":1,"etag":"e","z":null},{"id":2,"draft":true}]}"#;
     let result = Server::text(config, original).get("").await;
     assert_eq!(data(&result), [r#"{"meta":{"next_token":"T"},"rows":[{"id":1,"z":null}]}"#]);
-    assert!(result.notice().unwrap().contains("hid etag, took, 1 list item"));
+    assert!(result.notice().unwrap().contains("hid took, etag, 1 list item"));
 }
 
 #[tokio::test]

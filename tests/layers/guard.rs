@@ -19,7 +19,7 @@ use crate::{
 const UUIDS: [&str; 2] = ["0190f3a2-7c1e-7b3a-9d4f-1a2b3c4d5e6f", "0190f3a2-7c1e-7b3a-9d4f-1a2b3c4d5e70"];
 
 fn reports() -> Value {
-    (0..20).map(|n| json!({"id": n, "body": format!("Report {n}. {}", "The pump stalls. ".repeat(90)), "tags": Vec::from_iter(n..n + 30)})).collect()
+    (0..20).map(|n| json!({"id": n, "body": format!("Report {n}. {}", "The pump stalls. ".repeat(90)), "tags": Vec::from_iter(n..n + 90)})).collect()
 }
 
 fn server(config: Config, reply: Value) -> Server {

@@ -191,17 +191,10 @@ impl ShapeLayer {
 
     /// The size up to which a success needs nothing from the layers, if `call` needs nothing either. An adapter may then
     /// send the call on first, and run the layers only for a result that might need them.
-    pub(crate) fn passes_up_to(&self, call: &ToolCall) -> Option<usize> {
-        self.stack.read().passes_up_to(call, Arguments::Parsed(call.arguments()))
-    }
-
-    /// The same for a call whose `arguments` have not been parsed into it.
+    ///
+    /// The `arguments` are the call's own, which need not have been parsed into it.
     pub(crate) fn passes_spelled_up_to(&self, call: &ToolCall, arguments: Option<Node<'_>>) -> Option<usize> {
         self.stack.read().passes_up_to(call, arguments.map_or(Arguments::Parsed(call.arguments()), Arguments::Spelled))
-    }
-
-    pub(crate) fn untouched_up_to(&self, tool: &str, arguments: Option<Node<'_>>) -> Option<usize> {
-        self.passes_spelled_up_to(&ToolCall::new(tool, serde_json::Value::Null), arguments)
     }
 }
 
