@@ -70,8 +70,7 @@ impl Delivery {
         };
         // Each poll of a finished task names the same place, and so gets the same cursor.
         let id = self.call.extensions().get().copied().or_else(EntryId::random);
-        let mut id =
-            id.filter(|_| self.storage.is_some() && self.config.find(&whole.tool, |tool| tool.store) != Some(false));
+        let mut id = id.filter(|_| self.storage_of_result().is_some());
         let opening = match given {
             Some(brief) => Opening::Given(brief),
             None if !fits && id.is_some() => Opening::Overview(self.style(&settings, whole.is_enveloped)),
@@ -118,6 +117,11 @@ impl Delivery {
     ) -> ToolResult {
         let paged = self.cut(&entries.shown, settings, position).await;
         self.pending_page(entries, settings, paged, cursor).await.finish(None)
+    }
+
+    /// The storage, unless the tool's configuration keeps its results out of it.
+    fn storage_of_result(&self) -> Option<&Storage> {
+        self.storage.as_ref().filter(|_| self.config.find(self.call.name(), |tool| tool.store) != Some(false))
     }
 
     /// The id of the entry that is shown, if both it and the whole result were stored.
@@ -213,7 +217,7 @@ impl Delivery {
 
     /// A failure is logged, and must not cost the page.
     async fn remember(&self, notes: Vec<(String, String)>) {
-        if let Some(storage) = &self.storage {
+        if let Some(storage) = self.storage_of_result() {
             drop(storage.remember(self.call.caller(), notes).await);
         }
     }

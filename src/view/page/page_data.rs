@@ -116,7 +116,7 @@ impl PageData {
                 return best;
             } else {
                 room = room.min(used.max(Size::both(page.pieces.len()))).scaled(margin / share);
-                margin *= margin * MARGIN_STEP;
+                margin = margin.powi(2) * MARGIN_STEP;
             }
             spare = Spare::Leave;
         }
