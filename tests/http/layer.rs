@@ -239,3 +239,14 @@ async fn a_key_in_the_query_is_a_credential_and_a_balancers_cookie_is_not() {
     assert!(result("/mcp?api_key=ada", "AWSALB=2", read.clone()).await.get("isError").is_none());
     assert_eq!(result("/mcp?api_key=eve", "AWSALB=1", read).await["isError"], true);
 }
+
+#[tokio::test]
+async fn a_reply_of_another_type_passes_only_if_no_users_layer_had_to_read_it() {
+    let limited = ShapeLayer::default().inside(tower::limit::ConcurrencyLimitLayer::new(1));
+    for (shape, passes) in [(ShapeLayer::default(), true), (limited, false)] {
+        let as_plain_text = reply(&get(), text("the secret")).to_string();
+        let (endpoint, _) = endpoint(move |_, _| Some(as_plain_text.clone().into_response()));
+        let answer = Client::of(endpoint.layer(HttpLayer::new(shape))).post(get()).await;
+        assert_eq!(answer.text.contains("the secret"), passes, "{}", answer.text);
+    }
+}

@@ -138,7 +138,14 @@ impl Replies {
         // Since 2026, a complaint about arguments may come with status 400. Clients act on the other failures.
         let may_change = head.status.is_success() || head.status == StatusCode::BAD_REQUEST && !self.is_batch;
         let has_work = !self.ours.is_empty() || self.awaited.iter().any(|one| !matches!(one.handling, Handling::None));
-        if !may_change || !has_work || !body::is(&head.headers, body::JSON) {
+        let is_json = body::is(&head.headers, body::JSON);
+        if head.status == StatusCode::OK
+            && !is_json
+            && let Some(errors) = self.refuse_unread()
+        {
+            return body::response(StatusCode::OK, errors);
+        }
+        if !may_change || !has_work || !is_json {
             return Response::from_parts(head, body);
         }
         let json = match self.unless_answered(body.whole(self.layer.max_reply_bytes)).await {
@@ -163,11 +170,18 @@ impl Replies {
         message::join(self.ours.drain(..).chain(self.awaited.drain(..).map(failure)).collect(), self.is_batch)
     }
 
+    /// The errors to send in place of a reply that we cannot read, if the layers had to.
+    ///
+    /// Otherwise it passes, since the client may well read what we cannot, such as Python's NaN.
+    fn refuse_unread(&mut self) -> Option<String> {
+        let required = self.awaited.extract_if(.., |one| one.is_required);
+        message::join(required.map(|one| message::unreadable(&one.id)).collect(), self.is_batch)
+    }
+
     async fn shaped(&mut self, json: Bytes, is_all: bool) -> Edit {
-        let Some(packet) = Packet::from_server(json).await else {
-            // What we cannot parse, such as Python's NaN, the client may well read.
-            let required = self.awaited.iter().filter(|one| one.is_required).map(|one| message::unreadable(&one.id));
-            return message::join(required.collect(), self.is_batch).into();
+        let Some(packet) = Packet::from_server(json.clone()).await else {
+            let may_be_reply = memchr::memmem::find(&json, br#""result""#).is_some();
+            return if may_be_reply { self.refuse_unread().into() } else { Edit::Keep };
         };
         let mut edits = Vec::with_capacity(packet.messages.len());
         for message in &packet.messages {
