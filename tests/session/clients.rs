@@ -136,7 +136,8 @@ async fn clients_without_sessions_are_told_apart_on_any_replica() {
         let mut editor = connect("node").initialize("Visual Studio Code").await;
         let mut agent = connect("python-httpx/0.28").initialize("mcp").await;
         for replica in [&first, &second] {
-            [&mut editor, &mut agent].map(|client| client.switch_to(replica.router.clone().unwrap()));
+            editor.switch_to(replica.router.clone().unwrap());
+            agent.switch_to(replica.router.clone().unwrap());
             assert!(first_page_bytes(&editor).await <= 8_000 && first_page_bytes(&agent).await > 8_000);
             assert_eq!([editor.reader().await, agent.reader().await], ["read_result", "read_result_issue_tracker"]);
         }
