@@ -51,7 +51,8 @@ fn read(path: &Path) -> Input {
 
 /// A listing such as an issue tracker's API returns.
 pub(crate) fn issues(rng: &mut Rng, bytes: usize) -> Value {
-    let (mut items, mut size) = (Vec::new(), 0);
+    let mut items = Vec::new();
+    let mut size = 0;
     while size < bytes {
         let item = issue(rng, items.len() + 1);
         size += item.to_string().len();
@@ -61,7 +62,8 @@ pub(crate) fn issues(rng: &mut Rng, bytes: usize) -> Value {
 }
 
 fn issue(rng: &mut Rng, number: usize) -> Value {
-    let (login, user) = (name(rng), rng.u32(..9_000_000));
+    let login = name(rng);
+    let user = rng.u32(..9_000_000);
     json!({
         "id": rng.u32(..),
         "number": number,
@@ -89,7 +91,8 @@ fn repeat(rng: &mut Rng, bytes: usize, part: fn(&mut Rng) -> String) -> String {
 }
 
 fn log_line(rng: &mut Rng) -> String {
-    let (time, level) = (time(rng), pick(rng, &["INFO ", "INFO ", "DEBUG", "WARN "]));
+    let time = time(rng);
+    let level = pick(rng, &["INFO ", "INFO ", "DEBUG", "WARN "]);
     format!(
         "{time} {level} [{}] {} request={} took={}ms\n",
         word(rng),

@@ -5,7 +5,7 @@
 #[path = "src/layout.rs"]
 mod layout;
 
-use std::{cmp::Reverse, env, error::Error, fs, path::Path, thread};
+use std::{cmp::Reverse, env, error::Error, fs, ops::RangeInclusive, path::Path, thread};
 
 use layout::*;
 use regex_syntax::hir::{Class, HirKind};
@@ -65,20 +65,54 @@ fn write_vocabulary(name: &str, bpe: &CoreBPE, size: u32) -> Result {
     write(&format!("{name}.byte_pairs"), byte_pairs.as_flattened())?;
     write(&format!("{name}.buckets"), buckets.as_flattened())?;
     write(&format!("{name}.merges"), merges.as_flattened())?;
+    write(&format!("{name}.joints"), &joints(&tokens))?;
     write(&format!("{name}.words"), words(&tokens, tokens.len().next_power_of_two() / 2).as_flattened())
 }
 
-/// Short tokens by their bytes. A full set drops its rarer tokens, which merging finds anyway.
+/// A filter of the joints that some token spans.
+fn joints(tokens: &[(&[u8], u32)]) -> Vec<u8> {
+    const CONTINUATIONS: RangeInclusive<u8> = 0x80..=0xBF;
+    let mut filter = vec![0; JOINT_BITS / 8];
+    for &(token, _) in tokens.iter().filter(|(token, _)| !token.is_ascii()) {
+        for at in 1..token.len() {
+            if token[at] < JOINT_LEADS[0] || token[at] > JOINT_LEADS[1] || !CONTINUATIONS.contains(&token[at - 1]) {
+                continue;
+            }
+            // A token can begin or end inside a character. It then spans a joint whatever the missing bytes are.
+            let mut arounds = vec![[0; 8]];
+            for index in 0..Joint::BYTES {
+                match (at + index).checked_sub(Joint::BYTES_BEFORE).and_then(|at| token.get(at)) {
+                    Some(&byte) => arounds.iter_mut().for_each(|around| around[index] = byte),
+                    None => {
+                        let with = |mut around: [u8; 8], byte| {
+                            around[index] = byte;
+                            around
+                        };
+                        let each_way = |&around| CONTINUATIONS.map(move |byte| with(around, byte));
+                        arounds = arounds.iter().flat_map(each_way).collect();
+                    }
+                }
+            }
+            for around in arounds {
+                let bit = Joint::new(around).bit();
+                filter[bit / 8] |= 1 << (bit % 8);
+            }
+        }
+    }
+    filter
+}
+
+/// Short tokens by their bytes, each with its count of 1 as the last byte. A full set drops its rarer tokens, which merging finds anyway.
 fn words(tokens: &[(&[u8], u32)], slots: usize) -> Vec<[u8; 16]> {
     let mut table = vec![[PAD; 16]; slots];
     let mut filled = vec![0; slots / WAYS];
-    for &(token, rank) in tokens.iter().filter(|(token, _)| token.len() < 16) {
+    for &(token, _) in tokens.iter().filter(|(token, _)| token.len() < 16) {
         let mut key = [PAD; 16];
         key[..token.len()].copy_from_slice(token);
         let bits = u128::from_le_bytes(key);
         let set = reduce(hash(0, bits as u64, (bits >> 64) as u64), slots / WAYS);
         if filled[set] < WAYS {
-            key[15] ^= (rank / RANK_STEP) as u8 + 1;
+            key[15] = 1;
             table[set * WAYS + filled[set]] = key;
             filled[set] += 1;
         }

@@ -1,26 +1,34 @@
 //! Counts pieces of one size, in batches: from a cache if it can, then from the table of words, then by merging.
 //!
-//! Each stage is a short loop over a whole batch, and asks for the memory that the next will read.
+//! Each stage is a short loop over a whole batch, without a branch that depends on the piece, and asks for the memory
+//! that the next will read.
 
-use std::{hint::select_unpredictable, mem::take};
+use std::{hint::select_unpredictable, mem::take, ops::Range};
 
 use super::{
-    arch::Backend,
-    key::Key,
+    arch::{Backend, GROUP},
+    bits::pop,
+    key::{ABSENT, BURST, Key, SHORT},
     layout::{PAD, WAYS, reduce},
+    masks::WIDTH,
     merge::{MOST_LANES, Merger},
     model::Model,
-    window::pop,
 };
 
 /// An entry's value is a count below this, or this plus the lane in which its piece waits to be merged.
-const MERGING: u8 = (256 - MOST_LANES) as u8;
+const MERGING: u8 = ABSENT - MOST_LANES as u8;
 
-/// The most pieces that a window adds at once.
-const BURST: usize = 32;
+/// No more pieces than this are looked up as misses are, one by one. The stages of a batch would take longer to start.
+const FEW: usize = 6;
 
-/// Bytes of keys that make a batch.
-const BATCH_BYTES: usize = 2048;
+/// XORed with a home way, these give the other ways. There are four, since a remainder by three is slow.
+const TURNS: [usize; 4] = [1, 2, 3, 2];
+
+/// The count that a value is, or else 0.
+#[inline(always)]
+fn count_in(value: u8) -> u8 {
+    select_unpredictable(value < MERGING, value, 0)
+}
 
 /// Entries in sets of `WAYS`, aligned to the lines of the processor's cache.
 struct Slots<const N: usize, const SLOTS: usize>(Box<[u8]>);
@@ -43,37 +51,37 @@ impl<const N: usize, const SLOTS: usize> Slots<N, SLOTS> {
     fn home(hash: u64, model: &Model) -> usize {
         reduce(hash, SLOTS) ^ (usize::from(model.tag) * WAYS)
     }
-
-    /// The set for a hash, and the way of its home.
-    #[inline(always)]
-    fn set(&mut self, hash: u64, model: &Model) -> (&mut [[u8; N]; WAYS], usize) {
-        let home = Self::home(hash, model);
-        (&mut self.all().as_chunks_mut().0[home / WAYS], home % WAYS)
-    }
 }
 
-/// The counts of up to `SLOTS` pieces of fewer than `N` bytes. Entries are matched by their bytes.
+/// The counts of up to `SLOTS` pieces of fewer than `N` bytes, and a queue of up to `QUEUE` pieces to look up.
+/// Entries are matched by their bytes.
 ///
 /// A piece has a home slot, and only that is tried at first. Found elsewhere in the same set, it moves home.
-pub(super) struct Cache<const N: usize, const SLOTS: usize> {
+///
+/// Each method that returns a number returns the tokens in whichever pieces, new or earlier, it has now counted.
+pub(super) struct Cache<const N: usize, const SLOTS: usize, const QUEUE: usize> {
     slots: Slots<N, SLOTS>,
-    arrivals: Box<[Key<N>]>,
+    arrivals: Box<[Key<N>; QUEUE]>,
     arrived: usize,
-    /// Pieces whose count was not in the cache.
+    /// Pieces whose count was not in their home slot.
     misses: Vec<Key<N>>,
     merger: Merger<N>,
+    /// How often a miss had each value. Only the lanes' figures are read, but to tally all takes no branch.
+    occurrences: [usize; 256],
 }
 
-impl<const N: usize, const SLOTS: usize> Cache<N, SLOTS> {
-    const BATCH: usize = BATCH_BYTES / N;
+impl<const N: usize, const SLOTS: usize, const QUEUE: usize> Cache<N, SLOTS, QUEUE> {
+    /// With this many pieces waiting, they are looked up, since one more burst and its last group might not fit.
+    const BATCH: usize = QUEUE - BURST - GROUP;
 
     pub(super) fn new() -> Self {
         Self {
             slots: Slots::new(),
-            arrivals: vec![Key::EMPTY; Self::BATCH + BURST].into(),
+            arrivals: Box::new([Key::EMPTY; QUEUE]),
             arrived: 0,
-            misses: Vec::with_capacity(Self::BATCH + BURST),
+            misses: Vec::with_capacity(QUEUE),
             merger: Merger::new(),
+            occurrences: [0; 256],
         }
     }
 
@@ -83,7 +91,7 @@ impl<const N: usize, const SLOTS: usize> Cache<N, SLOTS> {
         self.arrivals[self.arrived..].first_chunk_mut().expect("a burst fits after a batch")
     }
 
-    /// Queues `len` pieces from `room`. Returns the tokens in whichever pieces, these or earlier ones, it counts now.
+    /// Queues `len` pieces from `room`.
     #[inline(always)]
     pub(super) fn commit(&mut self, backend: impl Backend, model: &Model, len: usize) -> usize {
         self.arrived += len;
@@ -99,7 +107,13 @@ impl<const N: usize, const SLOTS: usize> Cache<N, SLOTS> {
     /// Counts all the pieces still queued.
     #[inline(always)]
     pub(super) fn flush(&mut self, backend: impl Backend, model: &Model) -> usize {
-        let mut total = if self.arrived == 0 { 0 } else { self.advance(backend, model) };
+        let mut total = 0;
+        if self.arrived > FEW {
+            total += self.advance(backend, model);
+        }
+        for index in 0..take(&mut self.arrived) {
+            self.misses.push(self.arrivals[index]);
+        }
         total += self.resolve(backend, model);
         if self.merger.is_empty() { total } else { total + self.merge(backend, model) }
     }
@@ -126,26 +140,41 @@ impl<const N: usize, const SLOTS: usize> Cache<N, SLOTS> {
         }
     }
 
+    /// ```text
+    /// hash each arrival to its home slot
+    /// ask for those slots
+    /// read the value in each slot that holds its piece
+    /// add up the values that are counts; the other pieces are misses, so ask for their words
+    /// ```
     #[inline(always)]
     fn count_arrivals(&mut self, backend: impl Backend, model: &Model) -> usize {
         let slots = &*self.slots.all();
-        let arrivals = &self.arrivals[..take(&mut self.arrived)];
-        let mut homes = [&slots[0]; BATCH_BYTES / 16 + BURST];
+        let len = take(&mut self.arrived);
+        // The last group is filled with empty keys, which are absent from any slot.
+        self.arrivals[len..][..GROUP].fill(Key::EMPTY);
+        let arrivals = &self.arrivals[..len.next_multiple_of(GROUP)];
+        let groups = arrivals.as_chunks::<GROUP>().0;
+
+        let mut homes = [&slots[0]; QUEUE];
         for (key, home) in arrivals.iter().zip(&mut homes) {
             *home = &slots[Slots::<N, SLOTS>::home(key.hash(), model)];
-            backend.prefetch(*home);
         }
+        let homes = homes[..arrivals.len()].as_chunks::<GROUP>().0;
+        for homes in homes {
+            homes.iter().for_each(|&home| backend.prefetch(home));
+        }
+        let mut values = [ABSENT; QUEUE];
+        for ((keys, homes), values) in groups.iter().zip(homes).zip(values.as_chunks_mut().0) {
+            *values = backend.values(keys, homes);
+        }
+
         let mut total = 0;
-        for (keys, homes) in arrivals.chunks(64).zip(homes.chunks(64)) {
-            let mut missed = 0u64;
-            for (key, &home) in keys.iter().zip(homes).rev() {
-                let value = key.value_in(home);
-                total += select_unpredictable(value < MERGING.into(), value as usize, 0);
-                missed = missed << 1 | u64::from(value >= MERGING.into());
-            }
+        for (keys, values) in arrivals[..len].chunks(WIDTH).zip(values.as_chunks().0) {
+            total += usize::from(values.iter().map(|&value| u16::from(count_in(value))).sum::<u16>());
+            let mut missed = backend.within(values, MERGING, ABSENT) & u64::MAX >> (WIDTH - keys.len());
             while missed != 0 {
                 let key = &keys[pop(&mut missed)];
-                if N == 16 {
+                if N == SHORT {
                     backend.prefetch(model.vocabulary.words(key.hash()));
                 }
                 self.misses.push(*key);
@@ -157,33 +186,50 @@ impl<const N: usize, const SLOTS: usize> Cache<N, SLOTS> {
     #[inline(always)]
     fn count_misses(&mut self, backend: impl Backend, model: &Model) -> usize {
         let mut total = 0;
-        for index in 0..self.misses.len() {
-            let key = &self.misses[index];
-            let hash = key.hash();
-            let (set, home) = self.slots.set(hash, model);
-            let (mut way, mut value) = key.find(backend, set);
-            if value == 0 {
-                value = if model.vocabulary.is_word(backend, key, hash) {
-                    model.price(1, key) as u8
-                } else {
-                    MERGING + self.merger.push(&model.vocabulary, key)
-                };
-                // What is at home moves to a free way, or else takes the place of one of the others.
-                let free = backend.find(set, &Key::EMPTY.0);
-                way = select_unpredictable(free < WAYS, free, home ^ (1 + index % (WAYS - 1))) % WAYS;
-            }
-            set[way] = set[home];
-            set[home] = key.with(value);
-            if value < MERGING {
-                total += usize::from(value);
-            } else {
-                self.merger.repeat(value - MERGING);
-                if self.merger.is_full() {
-                    total += self.merge(backend, model);
-                }
+        let mut done = 0;
+        while done < self.misses.len() {
+            // Even if all of these are new, each gets a lane.
+            let end = self.misses.len().min(done + self.merger.free_lanes());
+            total += self.place_misses(backend, model, done..end);
+            done = end;
+            if self.merger.is_nearly_full() {
+                total += self.merge(backend, model);
             }
         }
         self.misses.clear();
+        total
+    }
+
+    /// ```text
+    /// for each miss:
+    ///     take its value from elsewhere in its set, or else from the table of words, or else give it a lane
+    ///     put it in its home slot, and move what was there to another way of the set
+    ///     if the value is a count, add it; if it is a lane, note one more occurrence
+    /// ```
+    #[inline(always)]
+    fn place_misses(&mut self, backend: impl Backend, model: &Model, range: Range<usize>) -> usize {
+        let sets = self.slots.all().as_chunks_mut::<WAYS>().0;
+        let mut total = 0;
+        for (index, key) in self.misses[range].iter().enumerate() {
+            let hash = key.hash();
+            let slot = Slots::<N, SLOTS>::home(hash, model);
+            let set = &mut sets[slot / WAYS];
+            let home = slot % WAYS;
+            let (way, cached) = key.find(backend, set);
+            // `ABSENT` is the greatest value, and the next free lane the greatest in use.
+            let known = cached.min(model.vocabulary.word_count(backend, key, hash));
+            let value = known.min(MERGING + self.merger.offer(key, known == ABSENT));
+
+            // A new piece needs a free way. If there is none, the others take turns to be dropped.
+            let free = backend.find(set, &Key::EMPTY.0);
+            let spare = select_unpredictable(free < WAYS, free, home ^ TURNS[index % TURNS.len()]);
+            set[select_unpredictable(cached == ABSENT, spare, way) % WAYS] = set[home];
+            set[home] = key.with(value);
+
+            total += usize::from(count_in(value));
+            let occurrences = &mut self.occurrences[usize::from(value)];
+            *occurrences = occurrences.wrapping_add(1);
+        }
         total
     }
 
@@ -194,14 +240,17 @@ impl<const N: usize, const SLOTS: usize> Cache<N, SLOTS> {
             #[inline(always)]
             || {
                 self.merger.run(backend, &model.vocabulary);
+                let sets = self.slots.all().as_chunks_mut::<WAYS>().0;
                 let mut total = 0;
-                for (key, tokens, repeats) in self.merger.drain() {
+                for ((key, tokens), occurrences) in self.merger.drain().zip(&mut self.occurrences[MERGING.into()..]) {
                     let count = model.price(tokens, key);
-                    let (set, _) = self.slots.set(key.hash(), model);
-                    if let (way, MERGING..) = key.find(backend, set) {
-                        set[way][N - 1] = PAD ^ count as u8;
+                    let set = &mut sets[Slots::<N, SLOTS>::home(key.hash(), model) / WAYS];
+                    let (way, value) = key.find(backend, set);
+                    // The entry may have been dropped meanwhile.
+                    if value != ABSENT {
+                        set[way][N - 1] = count as u8;
                     }
-                    total += count * repeats;
+                    total += count * take(occurrences);
                 }
                 total
             },

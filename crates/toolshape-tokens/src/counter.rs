@@ -10,6 +10,12 @@ const BATCH: usize = 32 << 10;
 /// Pieces that end this close to the end of what has arrived may still change: `'` can become `'ll`.
 const UNSETTLED: usize = 16;
 
+/// The most bytes of a character that can have arrived without the rest.
+const PARTIAL_CHARACTER: usize = 3;
+
+/// Characters that stand in for each end of a piece: as many as a contraction or a group of digits has.
+const END_CHARACTERS: usize = 3;
+
 /// Counts the tokens in a stream of bytes. Made by [`Tokenizer::counter`].
 ///
 /// The total does not depend on where the chunks end, even inside a character. Invalid UTF-8 counts as
@@ -70,16 +76,19 @@ impl Counter {
 
     /// Counts what later chunks cannot change, and keeps the rest.
     fn settle(&mut self, model: &Model) {
-        let last_lead = self.pending.iter().rev().take(3).position(|&byte| byte >= 0xC0);
+        let last_lead = self.pending.iter().rev().take(PARTIAL_CHARACTER).position(|&byte| byte >= 0xC0);
         let whole_characters = self.pending.len() - last_lead.map_or(0, |back| back + 1);
         let text = decode(&self.pending[..whole_characters]);
         let cut = split::last_cut(&text);
-        let (count, kept) = if cut > self.open.end() && text.len() - cut < self.batch / 2 {
-            (self.open.close(model, &text[..cut]), text[cut..].to_owned())
+        // A cut is of use only if it frees at least half a batch.
+        let kept = if cut > self.open.end() && text.len() - cut < self.batch / 2 {
+            self.total += self.open.close(model, &text[..cut]);
+            text[cut..].to_owned()
         } else {
-            self.open.hold(model, text.into_owned())
+            let mut text = text.into_owned();
+            self.total += self.open.hold(model, &mut text);
+            text
         };
-        self.total += count;
         self.pending.splice(..whole_characters, kept.into_bytes());
     }
 }
@@ -101,12 +110,19 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// them: a line end and a million spaces are one piece if another line end follows, and two if not. So the first, the
 /// second and the two together are each kept, with the range of the pending text that stands for them.
 #[derive(Clone, Default)]
-struct OpenPieces(Vec<(Range<usize>, LongPiece)>);
+struct OpenPieces(Vec<OpenPiece>);
+
+#[derive(Clone)]
+struct OpenPiece {
+    /// What stands for it in the pending text.
+    range: Range<usize>,
+    merged: LongPiece,
+}
 
 impl OpenPieces {
     /// Where the stand-ins end and the real text starts.
     fn end(&self) -> usize {
-        self.0.last().map_or(0, |(range, _)| range.end)
+        self.0.last().map_or(0, |open| open.range.end)
     }
 
     /// Counts all of `text`, which ends at a cut or ends the stream.
@@ -123,8 +139,8 @@ impl OpenPieces {
         total + model.count(&text[at..])
     }
 
-    /// Counts all but the last two pieces of `text`, and returns also the short text that takes its place.
-    fn hold(&mut self, model: &Model, mut text: String) -> (usize, String) {
+    /// Counts all but the last two pieces of `text`, and leaves a short text in its place.
+    fn hold(&mut self, model: &Model, text: &mut String) -> usize {
         let len = text.len();
         let stand_ins = self.end();
         let settled = text.floor_char_boundary(len - UNSETTLED);
@@ -132,10 +148,10 @@ impl OpenPieces {
         text.push('0');
         let mut total = 0;
         let mut first = 0..0;
-        let mut second = 0..model.grammar.piece_len(&text);
+        let mut second = 0..model.grammar.piece_len(text);
         while second.end < settled {
             total += if first.start < stand_ins && !first.is_empty() {
-                self.take(model, &text, first).count(model)
+                self.take(model, text, first).count(model)
             } else {
                 model.count(&text[first])
             };
@@ -149,27 +165,28 @@ impl OpenPieces {
         kept += &stand_in(&text[second.clone()]);
         let mut open = Vec::new();
         if !first.is_empty() {
-            let alone = self.take(model, &text, first.clone());
-            self.0.insert(0, (first.clone(), alone.clone()));
-            open.push((0..middle, alone));
-            open.push((0..kept.len(), self.take(model, &text, first.start..settled)));
+            let alone = self.take(model, text, first.clone());
+            self.0.insert(0, OpenPiece { range: first.clone(), merged: alone.clone() });
+            open.push(OpenPiece { range: 0..middle, merged: alone });
+            open.push(OpenPiece { range: 0..kept.len(), merged: self.take(model, text, first.start..settled) });
         }
-        open.push((middle..kept.len(), self.take(model, &text, second)));
+        open.push(OpenPiece { range: middle..kept.len(), merged: self.take(model, text, second) });
         self.0 = open;
-        (total, kept + &text[settled..len])
+        *text = kept + &text[settled..len];
+        total
     }
 
     /// The piece at `range` of the pending text, carried on from the longest open piece that begins it.
     fn take(&mut self, model: &Model, text: &str, range: Range<usize>) -> LongPiece {
         let begins = |open: &Range<usize>| open.start == range.start && open.end <= range.end;
         let longest =
-            self.0.iter().enumerate().filter(|(_, (open, _))| begins(open)).max_by_key(|(_, (open, _))| open.end);
-        let (done, mut piece) = match longest {
+            self.0.iter().enumerate().filter(|(_, open)| begins(&open.range)).max_by_key(|(_, open)| open.range.end);
+        let mut open = match longest {
             Some((index, _)) => self.0.remove(index),
-            None => (range.start..range.start, LongPiece::default()),
+            None => OpenPiece { range: range.start..range.start, merged: LongPiece::default() },
         };
-        piece.extend(model, &text.as_bytes()[done.end..range.end]);
-        piece
+        open.merged.extend(model, &text.as_bytes()[open.range.end..range.end]);
+        open.merged
     }
 }
 
@@ -180,7 +197,8 @@ fn stand_in(piece: &str) -> String {
     let small = first(Class::Lower);
     let newline = first(Class::Newline);
     let offsets = || piece.char_indices().map(|(at, _)| at);
-    let mut kept: Vec<usize> = offsets().take(3).chain(offsets().rev().take(3)).chain(small).chain(newline).collect();
+    let ends = offsets().take(END_CHARACTERS).chain(offsets().rev().take(END_CHARACTERS));
+    let mut kept: Vec<usize> = ends.chain(small).chain(newline).collect();
     kept.sort_unstable();
     kept.dedup();
     kept.into_iter().filter_map(|at| piece[at..].chars().next()).collect()

@@ -12,7 +12,7 @@ const UNIT: i64 = 64;
 const PER_TOKEN: i64 = 70;
 
 /// No estimated token stands for more bytes than this.
-const LONGEST_TOKEN: usize = 16;
+const MOST_BYTES_A_TOKEN: usize = 16;
 
 /// For each `kind`: at the start of a piece, after the same first byte, after the same kind, and elsewhere.
 #[rustfmt::skip]
@@ -95,12 +95,12 @@ impl Weight {
     /// The estimate for a piece that merges into `tokens`.
     ///
     /// Callers rely on its bounds: one byte, or a group of digits, is one token, as in the exact vocabularies; any
-    /// other piece is at most one more than its bytes; and no token stands for more than `LONGEST_TOKEN` bytes.
+    /// other piece is at most one more than its bytes; and no token stands for more than `MOST_BYTES_A_TOKEN` bytes.
     pub(super) fn price(&self, tokens: usize) -> usize {
         if self.bytes == 1 || self.digits == self.bytes {
             return 1;
         }
         let rounded = (PER_TOKEN * tokens as i64 + self.sum + UNIT / 2).max(0) / UNIT;
-        (rounded as usize).clamp(tokens.div_ceil(2).max(self.bytes.div_ceil(LONGEST_TOKEN)), self.bytes + 1)
+        (rounded as usize).clamp(tokens.div_ceil(2).max(self.bytes.div_ceil(MOST_BYTES_A_TOKEN)), self.bytes + 1)
     }
 }

@@ -4,19 +4,51 @@ use std::hint::select_unpredictable;
 
 use super::{
     arch::Backend,
+    bits::pop,
     layout::{self, PAD, WAYS},
+    masks::{WIDTH, Window},
 };
 
-/// A piece of fewer than `N` bytes, then padding. As an entry of a table, its last byte is XORed with a value other than 0.
+/// Where a piece lies in a window.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    first: usize,
+    last: usize,
+}
+
+impl Span {
+    /// Takes the first piece out of the masks of first and last bytes. With none left, it is the byte after the window.
+    #[inline(always)]
+    pub(super) fn pop(firsts: &mut u64, lasts: &mut u64) -> Self {
+        Self { first: pop(firsts), last: pop(lasts) }
+    }
+
+    #[inline(always)]
+    pub(super) fn len(self) -> usize {
+        self.last + 1 - self.first
+    }
+}
+
+/// A piece of fewer than `N` bytes, then padding. As an entry of a table, its last byte is replaced by a value.
 #[derive(Clone, Copy)]
 #[repr(align(16))]
 pub(super) struct Key<const N: usize>(pub(super) [u8; N]);
 
-/// Zeros, then padding: a slice of it pads any piece in a window. The step is in the middle of a cache line.
-static RAMP: Aligned<[[u8; 32]; 7]> = Aligned([[0; 32], [0; 32], [0; 32], [0; 32], [0; 32], [PAD; 32], [PAD; 32]]);
+/// Bytes in the smallest key, which is also that of the table of words.
+pub(super) const SHORT: usize = 16;
 
-/// The last zero in `RAMP`.
-const LAST_ZERO: usize = 5 * 32 - 1;
+/// The most pieces of two bytes or more in a window.
+pub(super) const BURST: usize = WIDTH / 2;
+
+/// The value of an empty entry, and of a piece that a table does not have.
+pub(super) const ABSENT: u8 = PAD;
+
+/// Zeros, then padding: a slice of it pads any span of a window. The step is in the middle of a cache line.
+static PADDING: Aligned<[[u8; 32]; 7]> =
+    Aligned([[0; 32], [0; 32], [0; 32], [PAD; 32], [PAD; 32], [PAD; 32], [PAD; 32]]);
+
+/// The last zero in `PADDING`.
+const LAST_ZERO: usize = 3 * 32 - 1;
 
 /// Starts on a line of the processor's cache.
 #[repr(C, align(64))]
@@ -37,14 +69,13 @@ impl<const N: usize> Key<N> {
         key
     }
 
-    /// The piece at `first..=first + more` of a window.
     #[inline(always)]
-    pub(super) fn read(window: &[u8; 128], (first, more): (usize, usize)) -> Self {
-        let bytes = &window[first..][..N];
-        let padding = &RAMP.0.as_flattened()[LAST_ZERO - more..][..N];
+    pub(super) fn read(window: &Window, span: Span) -> Self {
+        let bytes = &window[span.first..][..N];
+        let padding = &PADDING.0.as_flattened()[LAST_ZERO + span.first - span.last..][..N];
         let mut key = Self::EMPTY;
-        for at in 0..N {
-            key.0[at] = bytes[at] | padding[at];
+        for (index, part) in key.0.as_chunks_mut().0.iter_mut().enumerate() {
+            *part = (word(bytes, index) | word(padding, index)).to_le_bytes();
         }
         key
     }
@@ -67,22 +98,22 @@ impl<const N: usize> Key<N> {
         hash
     }
 
-    /// The value of `entry` if it is for this piece, and otherwise something over 255.
+    /// The value of `entry` if it is for this piece, and otherwise `ABSENT`.
     #[inline(always)]
-    pub(super) fn value_in(&self, entry: &[u8; N]) -> u64 {
-        let last = N / 8 - 1;
-        let mut difference = 0;
-        for index in 0..last {
+    pub(super) fn value_in(&self, entry: &[u8; N]) -> u8 {
+        // The last word compared overlaps the one before, so that it leaves out the value.
+        let mut difference = word(&self.0[N - 9..], 0) ^ word(&entry[N - 9..], 0);
+        for index in 0..N / 8 - 1 {
             difference |= word(&self.0, index) ^ word(entry, index);
         }
-        select_unpredictable(difference == 0, (word(&self.0, last) ^ word(entry, last)).rotate_left(8), u64::MAX)
+        entry[N - 1] | u8::from(difference != 0).wrapping_neg()
     }
 
-    /// The way of `set` that holds this piece, and its value, which is 0 if none does.
+    /// The way of `set` that holds this piece, and its value, which is `ABSENT` if none does.
     #[inline(always)]
     pub(super) fn find(&self, backend: impl Backend, set: &[[u8; N]; WAYS]) -> (usize, u8) {
         let way = backend.find(set, &self.0);
-        (way % WAYS, select_unpredictable(way < WAYS, set[way % WAYS][N - 1] ^ PAD, 0))
+        (way % WAYS, select_unpredictable(way < WAYS, set[way % WAYS][N - 1], ABSENT))
     }
 
     /// This key as an entry.
@@ -90,7 +121,7 @@ impl<const N: usize> Key<N> {
     pub(super) fn with(self, value: u8) -> [u8; N] {
         let mut entry = self.0;
         let last = entry.last_chunk_mut().expect("a key has two words or more");
-        *last = (u64::from_le_bytes(*last) ^ u64::from(value) << 56).to_le_bytes();
+        *last = (u64::from_le_bytes(*last) ^ u64::from(PAD ^ value) << 56).to_le_bytes();
         entry
     }
 }

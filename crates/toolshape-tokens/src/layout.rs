@@ -12,9 +12,6 @@ pub(crate) const PAD: u8 = 0xFF;
 /// Keys in one set of a table or cache.
 pub(crate) const WAYS: usize = 4;
 
-/// In the table of words, a key's last byte is XORed with one more than the word's rank divided by this.
-pub(crate) const RANK_STEP: u32 = 1 << 10;
-
 /// Bytes in the longest token.
 pub(crate) const LONGEST_TOKEN: usize = 128;
 
@@ -69,5 +66,33 @@ impl Pair {
     #[inline(always)]
     pub(crate) fn slot(self, pilot: u8) -> usize {
         ((self.0 ^ (pilot as u64) << ID_BITS).wrapping_mul(MIX) >> (64 - ID_BITS)) as usize
+    }
+}
+
+/// The first bytes of kana and Chinese characters, which are written without spaces. Their pieces are long and seldom
+/// recur, so they are cut further, wherever no token spans a `Joint`.
+pub(crate) const JOINT_LEADS: [u8; 2] = [0xE3, 0xE9];
+
+/// Bits in the filter of joints that some token spans. It lets about one in thirty of the others through.
+pub(crate) const JOINT_BITS: usize = 1 << 18;
+
+/// The place before a character that starts with one of `JOINT_LEADS`, known by the bytes around it.
+#[derive(Clone, Copy)]
+pub(crate) struct Joint(u64);
+
+impl Joint {
+    pub(crate) const BYTES_BEFORE: usize = 2;
+    pub(crate) const BYTES: usize = Self::BYTES_BEFORE + 3;
+
+    /// Reads the first `BYTES` of `around`.
+    #[inline(always)]
+    pub(crate) fn new(around: [u8; 8]) -> Self {
+        Self(u64::from_le_bytes(around) << (8 * (8 - Self::BYTES)))
+    }
+
+    /// Its bit in the filter.
+    #[inline(always)]
+    pub(crate) fn bit(self) -> usize {
+        (self.0.wrapping_mul(MIX) >> (64 - JOINT_BITS.ilog2())) as usize
     }
 }

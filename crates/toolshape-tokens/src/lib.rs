@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod arch;
+mod bits;
 mod cache;
 mod class;
 mod counter;
@@ -8,8 +9,10 @@ mod estimate;
 mod key;
 mod layout;
 mod long;
+mod masks;
 mod merge;
 mod model;
+mod parts;
 mod scan;
 mod split;
 #[cfg(test)]
@@ -49,7 +52,7 @@ impl CountTokens for tiktoken_rs::CoreBPE {
 /// Counts tokens: exactly for OpenAI's vocabularies, by estimate for Claude, or with a counter of your own.
 ///
 /// The vocabularies are compiled in, so a tokenizer costs nothing to make or clone. Each thread that counts keeps
-/// under 2 MB of caches. The text of a special token, such as `<|endoftext|>`, counts as plain text.
+/// about 2 MB of caches. The text of a special token, such as `<|endoftext|>`, counts as plain text.
 ///
 /// ```
 /// use toolshape_tokens::Tokenizer;

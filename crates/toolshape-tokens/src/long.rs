@@ -18,14 +18,20 @@ const STEP: usize = 960;
 
 /// How far back new bytes can change tokens. Merges go in order of rank, and left to right within one, so a change
 /// spreads left by at most one token of each rank.
-const REACH: usize = VOCABULARY_BYTES + STEP;
+const CHANGEABLE_BYTES: usize = VOCABULARY_BYTES + STEP;
+
+/// Older bytes are dropped about this many at a time, since the rest must then be moved.
+const DROPPED_BYTES: usize = CHANGEABLE_BYTES / 4;
+
+/// How many old tokens a step is first tried with. New bytes often change the last, and seldom the one before.
+const FIRST_REDONE: usize = 2;
 
 #[derive(Clone, Default)]
 pub(super) struct LongPiece {
     /// The last bytes of the piece, and the lengths of their tokens.
     bytes: Vec<u8>,
     lens: Vec<u8>,
-    /// Tokens before those, out of reach of change.
+    /// Tokens before those, which can no longer change.
     settled: usize,
     weight: Weight,
 }
@@ -40,7 +46,7 @@ impl LongPiece {
         for step in bytes.chunks(STEP) {
             let end = self.bytes.len();
             self.bytes.extend_from_slice(step);
-            let mut redone = 2;
+            let mut redone = FIRST_REDONE;
             while !self.encode_from(model, &mut memo, self.lens.len().saturating_sub(redone), end) {
                 redone *= 2;
             }
@@ -66,11 +72,12 @@ impl LongPiece {
         joins
     }
 
+    /// Drops the tokens that can no longer change.
     fn forget(&mut self) {
-        if self.bytes.len() > REACH + REACH / 4 {
+        if self.bytes.len() > CHANGEABLE_BYTES + DROPPED_BYTES {
             let mut tokens = 0;
             let mut bytes = 0;
-            while self.bytes.len() - bytes > REACH {
+            while self.bytes.len() - bytes > CHANGEABLE_BYTES {
                 bytes += usize::from(self.lens[tokens]);
                 tokens += 1;
             }
@@ -92,7 +99,8 @@ struct Memo {
 }
 
 impl Memo {
-    const MOST_BYTES: usize = 24 << 10;
+    /// Past this many bytes of steps, it starts again. A run needs up to five steps, so a dozen kinds of run fit.
+    const MOST_BYTES: usize = 64 << 10;
 
     fn encode(&mut self, model: &Model, bytes: &[u8]) -> &[u8] {
         if self.tag != model.tag || self.bytes > Self::MOST_BYTES {
@@ -106,7 +114,14 @@ impl Memo {
     }
 }
 
-/// Byte-pair encoding with a heap of the pairs.
+/// The lengths of the tokens in `bytes`.
+///
+/// ```text
+/// start with a token for each byte, and a heap of the pairs that merge
+/// while the heap has a pair: take the leftmost of lowest rank
+///     skip it if one of its tokens has changed since
+///     merge it, and add the pairs that the new token is in
+/// ```
 fn token_lens(vocabulary: &Vocabulary, bytes: &[u8]) -> Box<[u8]> {
     #[derive(Clone, Copy)]
     struct Token {
@@ -140,7 +155,7 @@ fn token_lens(vocabulary: &Vocabulary, bytes: &[u8]) -> Box<[u8]> {
         for (left, right) in before.into_iter().chain(after) {
             tokens[right].previous_len = tokens[left].len;
             let pair = Pair::new(tokens[left].id, tokens[right].id);
-            tokens[left].rank = Vocabulary::rank(pair, vocabulary.entry(pair));
+            tokens[left].rank = Vocabulary::rank(pair, vocabulary.entry(vocabulary.slot(pair)));
             heap.extend(candidate(tokens[left].rank, left));
         }
     }

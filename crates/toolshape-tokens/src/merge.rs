@@ -1,158 +1,209 @@
 //! Byte-pair merging of many short pieces at once.
 //!
-//! Each merge waits for two lookups in a table that is too big for the processor's nearest caches. So every piece takes
-//! one step in turn, and the lookups of a round overlap:
+//! Each merge waits for lookups in a table that is too big for the processor's nearest caches. So every piece has a
+//! lane, the lanes take one step in turn, and the lookups of a round overlap:
 //!
 //! ```text
+//! for each lane: start with a token for each byte, and rank each pair of them
 //! while any lane is active:
 //!     for each active lane: find its pair of lowest rank; retire the lane if it has none
-//!     for each active lane: merge that pair; ask for the buckets of the two new pairs
-//!     for each new pair: find its entry from its bucket, and ask for that
-//!     for each new pair: store its rank
+//!     for each active lane: merge that pair; list the pairs that the new token is in, and ask for their buckets
+//!     for each listed pair: drop it if its bucket's filter rules it out, and otherwise ask for its entry
+//!     for each pair left: store its rank
 //! ```
+//!
+//! A list is filled without a branch: every item is written, and the length grows only if the item is wanted. Indexes
+//! are taken modulo a power of two that they never reach, which spares the check of their bounds.
 
-use super::{arch::Backend, key::Key, layout::Pair, vocabulary::Vocabulary};
+use super::{
+    arch::Backend,
+    key::Key,
+    layout::{NO_MERGE, PAD, Pair},
+    vocabulary::Vocabulary,
+};
 
-pub(super) const MOST_LANES: usize = 64;
+/// As many lanes as a byte can number beside the counts, which go up to 128, and `ABSENT`.
+pub(super) const MOST_LANES: usize = 126;
 
 /// The bytes of keys that are merged at once. Longer keys get fewer lanes, which then still fit the nearest cache.
-const MOST_BYTES: usize = 2048;
+const BYTES: usize = 2048;
 
-/// One piece as a linked list of tokens, indexed by first byte. Padding, which merges with nothing, closes both ends.
-#[derive(Clone)]
-#[repr(C, align(32))]
-struct Lane<const N: usize> {
-    /// The rank of each token with the next, above its index: the least is the leftmost best pair.
-    pairs: [u32; N],
-    ids: [u32; N],
-    previous: [u8; N],
-    next: [u8; N],
-    key: Key<N>,
-    tokens: usize,
-    repeats: usize,
+/// The length of a list of lanes, and that of a list of their new pairs.
+const LANE_LIST: usize = MOST_LANES.next_power_of_two();
+const PAIR_LIST: usize = 2 * LANE_LIST;
+
+/// A pair is its rank above its place, in so many bits. The least in a lane is then the leftmost of the best.
+const PLACE_BITS: u32 = BYTES.ilog2();
+
+/// Stands for a pair that does not merge.
+const NO_PAIR: u32 = u32::MAX;
+
+/// The pieces as linked lists of tokens. A token's place is that of its first byte, with the lanes' keys laid end to end.
+/// Padding, which merges with nothing, closes both ends of a list.
+#[repr(C, align(64))]
+struct Tokens {
+    /// Each token with the next.
+    pairs: [u32; BYTES],
+    ids: [u32; BYTES],
+    previous: [u16; BYTES],
+    next: [u16; BYTES],
 }
 
+/// A new pair whose rank is not yet known.
+#[derive(Clone, Copy)]
+struct Lookup {
+    pair: Pair,
+    place: u32,
+    /// In the table of merges, once the bucket has told it.
+    slot: u32,
+}
+
+/// Pieces of fewer than `N` bytes that wait to be merged.
 pub(super) struct Merger<const N: usize> {
-    lanes: Box<[Lane<N>]>,
+    keys: Box<[Key<N>]>,
+    /// The number of tokens in each lane.
+    lens: [u8; LANE_LIST],
     used: usize,
+    tokens: Box<Tokens>,
+    lookups: Box<[Lookup; PAIR_LIST]>,
 }
 
 impl<const N: usize> Merger<N> {
-    const LANES: usize = if N * MOST_LANES <= MOST_BYTES { MOST_LANES } else { MOST_BYTES / N };
-
-    /// Each index's neighbour, `step` places on around the lane.
-    const fn links(step: usize) -> [u8; N] {
-        let mut links = [0; N];
-        let mut at = 0;
-        while at < N {
-            links[at] = ((at + step) % N) as u8;
-            at += 1;
-        }
-        links
-    }
+    const LANES: usize = if N * MOST_LANES <= BYTES { MOST_LANES } else { BYTES / N };
 
     pub(super) fn new() -> Self {
-        let blank = Lane {
-            pairs: [u32::MAX; N],
-            ids: [0; N],
-            previous: [0; N],
-            next: [0; N],
-            key: Key::EMPTY,
-            tokens: 0,
-            repeats: 0,
-        };
-        Self { lanes: vec![blank; Self::LANES].into(), used: 0 }
+        Self {
+            keys: vec![Key::EMPTY; Self::LANES].into(),
+            lens: [0; LANE_LIST],
+            used: 0,
+            tokens: Box::new(Tokens { pairs: [0; BYTES], ids: [0; BYTES], previous: [0; BYTES], next: [0; BYTES] }),
+            lookups: Box::new([Lookup { pair: Pair(0), place: 0, slot: 0 }; PAIR_LIST]),
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {
         self.used == 0
     }
 
-    pub(super) fn is_full(&self) -> bool {
-        self.used == Self::LANES
+    pub(super) fn free_lanes(&self) -> usize {
+        Self::LANES - self.used
     }
 
-    /// Gives a piece a lane, and returns its number.
+    /// Whether three quarters of the lanes are taken. Filling the rest would take ever shorter batches.
+    pub(super) fn is_nearly_full(&self) -> bool {
+        self.free_lanes() < Self::LANES / 4
+    }
+
+    /// The number of the next free lane, which goes to `key` if it is `wanted`.
     #[inline(always)]
-    pub(super) fn push(&mut self, vocabulary: &Vocabulary, key: &Key<N>) -> u8 {
-        let lane = &mut self.lanes[self.used];
-        lane.key = *key;
-        lane.previous = const { Self::links(N - 1) };
-        lane.next = const { Self::links(1) };
-        for at in 0..N {
-            lane.ids[at] = key.0[at].into();
-        }
-        lane.tokens = key.len();
-        lane.repeats = 0;
-        lane.pairs[N - 1] = u32::MAX;
-        for at in 0..N - 1 {
-            lane.pairs[at] = vocabulary.byte_rank(key.0[at], key.0[at + 1]) << 8 | at as u32;
-        }
-        self.used += 1;
-        self.used as u8 - 1
+    pub(super) fn offer(&mut self, key: &Key<N>, wanted: bool) -> u8 {
+        let lane = self.used;
+        self.keys[lane] = *key;
+        self.used += usize::from(wanted);
+        lane as u8
     }
 
-    /// Notes one occurrence of a lane's piece.
-    pub(super) fn repeat(&mut self, lane: u8) {
-        self.lanes[usize::from(lane)].repeats += 1;
-    }
-
+    /// Merges every lane to its end.
     #[inline(always)]
     pub(super) fn run(&mut self, backend: impl Backend, vocabulary: &Vocabulary) {
+        // A copy, which the compiler can keep in registers.
         let vocabulary = *vocabulary;
-        let lanes = &mut self.lanes[..Self::LANES];
-        let mut active: [u8; MOST_LANES] = std::array::from_fn(|lane| lane as u8);
-        let mut best = [0; MOST_LANES];
-        let mut places = [[0u8; 2]; MOST_LANES];
-        let mut pairs = [[Pair(0); 2]; MOST_LANES];
-        let mut entries = [[&[0; 8]; 2]; MOST_LANES];
-        let mut len = self.used;
-        while len > 0 {
-            let mut kept = 0;
-            for index in 0..len.min(MOST_LANES) {
-                let lane = active[index];
-                let least = lanes[usize::from(lane) % Self::LANES].pairs.iter().fold(u32::MAX, |a, &b| a.min(b));
-                active[kept % MOST_LANES] = lane;
-                best[kept % MOST_LANES] = least;
-                kept += usize::from(least >> 8 < vocabulary.size);
-            }
-            len = kept.min(MOST_LANES);
-            for index in 0..len {
-                let lane = &mut lanes[usize::from(active[index]) % Self::LANES];
-                let id = best[index] >> 8;
-                let at = best[index] as usize % N;
-                let gone = usize::from(lane.next[at]) % N;
-                let before = usize::from(lane.previous[at]) % N;
-                let after = usize::from(lane.next[gone]) % N;
-                lane.ids[at] = id;
-                lane.next[at] = after as u8;
-                lane.previous[after] = at as u8;
-                lane.pairs[gone] = u32::MAX;
-                lane.tokens -= 1;
-                places[index] = [before as u8, at as u8];
-                pairs[index] = [Pair::new(lane.ids[before], id), Pair::new(id, lane.ids[after])];
-                for pair in pairs[index] {
+        let tokens = &mut *self.tokens;
+        let lookups = &mut *self.lookups;
+        // The best pair of each active lane. At first, any place in the lane will do.
+        let mut best = [0; LANE_LIST];
+        for (lane, key) in self.keys[..self.used].iter().enumerate() {
+            tokens.start(&vocabulary, lane, key);
+            self.lens[lane] = key.len() as u8;
+            best[lane] = (lane * N) as u32;
+        }
+        let mut active = self.used;
+        while active > 0 {
+            active = tokens.find_best::<N>(&vocabulary, &mut best, active);
+
+            let mut listed = 0;
+            for &pair in &best[..active] {
+                let id = pair >> PLACE_BITS;
+                let at = pair as usize % BYTES;
+                let [before, after] = tokens.merge(at, id);
+                self.lens[at / N] -= 1;
+                let mut list = |place: usize, pair: Pair, neighbour: u32| {
                     backend.prefetch(vocabulary.bucket(pair));
-                }
+                    lookups[listed % PAIR_LIST].pair = pair;
+                    lookups[listed % PAIR_LIST].place = place as u32;
+                    listed += usize::from(neighbour != PAD.into());
+                };
+                list(before, Pair::new(tokens.ids[before], id), tokens.ids[before]);
+                list(at, Pair::new(id, tokens.ids[after]), tokens.ids[after]);
             }
-            for (entry, &pair) in entries[..len].as_flattened_mut().iter_mut().zip(pairs.as_flattened()) {
-                *entry = vocabulary.entry(pair);
-                backend.prefetch(*entry);
+
+            let mut passed = 0;
+            for index in 0..listed.min(PAIR_LIST) {
+                let lookup = lookups[index];
+                let slot = vocabulary.slot(lookup.pair);
+                backend.prefetch(vocabulary.entry(slot));
+                lookups[passed % PAIR_LIST] = Lookup { slot: slot as u32, ..lookup };
+                passed += usize::from(vocabulary.may_merge(lookup.pair));
             }
-            for index in 0..len {
-                let lane = &mut lanes[usize::from(active[index]) % Self::LANES];
-                for side in 0..2 {
-                    let at = places[index][side];
-                    let rank = Vocabulary::rank(pairs[index][side], entries[index][side]);
-                    lane.pairs[usize::from(at) % N] = rank << 8 | u32::from(at);
-                }
+
+            for lookup in &lookups[..passed.min(PAIR_LIST)] {
+                let rank = Vocabulary::rank(lookup.pair, vocabulary.entry(lookup.slot as usize));
+                tokens.pairs[lookup.place as usize % BYTES] = rank << PLACE_BITS | lookup.place;
             }
         }
     }
 
-    /// Frees the lanes, giving each one's piece, its tokens, and how often it occurred.
+    /// Frees the lanes, giving each one's piece and its number of tokens.
     #[inline(always)]
-    pub(super) fn drain(&mut self) -> impl Iterator<Item = (&Key<N>, usize, usize)> {
-        self.lanes[..std::mem::take(&mut self.used)].iter().map(|lane| (&lane.key, lane.tokens, lane.repeats))
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = (&Key<N>, usize)> {
+        self.keys[..std::mem::take(&mut self.used)].iter().zip(self.lens.iter().map(|&len| len.into()))
+    }
+}
+
+impl Tokens {
+    /// Fills a lane with a token for each byte of `key`.
+    #[inline(always)]
+    fn start<const N: usize>(&mut self, vocabulary: &Vocabulary, lane: usize, key: &Key<N>) {
+        let first = lane * N % BYTES;
+        let mut ranks = [NO_MERGE; N];
+        for at in 0..N - 1 {
+            ranks[at] = vocabulary.byte_rank(key.0[at], key.0[at + 1]);
+        }
+        for at in 0..N {
+            self.pairs[first + at] = ranks[at] << PLACE_BITS | (first + at) as u32;
+            self.ids[first + at] = key.0[at].into();
+            self.previous[first + at] = (first + (at + N - 1) % N) as u16;
+            self.next[first + at] = (first + (at + 1) % N) as u16;
+        }
+    }
+
+    /// Replaces each of the first `active` pairs by the best in its lane, and drops those that do not merge. Returns how
+    /// many are left.
+    #[inline(always)]
+    fn find_best<const N: usize>(&self, vocabulary: &Vocabulary, best: &mut [u32; LANE_LIST], active: usize) -> usize {
+        let mut kept = 0;
+        for index in 0..active.min(LANE_LIST) {
+            let lane: &[u32; N] = &self.pairs.as_chunks().0[best[index] as usize % BYTES / N];
+            let least = lane.iter().fold(NO_PAIR, |least, &pair| least.min(pair));
+            best[kept % LANE_LIST] = least;
+            kept += usize::from(least >> PLACE_BITS < vocabulary.size);
+        }
+        kept.min(LANE_LIST)
+    }
+
+    /// Makes the token at `at` and the next into the token `id`. Returns the places of its neighbours, whose pairs with
+    /// it are left unranked.
+    #[inline(always)]
+    fn merge(&mut self, at: usize, id: u32) -> [usize; 2] {
+        let gone = usize::from(self.next[at]) % BYTES;
+        let before = usize::from(self.previous[at]) % BYTES;
+        let after = usize::from(self.next[gone]) % BYTES;
+        self.ids[at] = id;
+        self.next[at] = after as u16;
+        self.previous[after] = at as u16;
+        for place in [before, at, gone] {
+            self.pairs[place] = NO_PAIR;
+        }
+        [before, after]
     }
 }

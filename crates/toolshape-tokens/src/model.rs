@@ -1,7 +1,7 @@
 //! The built-in counters: rules that split, a vocabulary that merges, and what a merged piece costs.
 
 use super::{
-    arch::{Backend, Portable, Vector},
+    arch::{Backend, Portable, Vector, Wide},
     estimate::{self, Weight},
     key::Key,
     scan,
@@ -34,9 +34,12 @@ pub(super) static CLAUDE_ESTIMATE: Model = Model {
 
 impl Model {
     pub(super) fn count(&self, text: &str) -> usize {
-        match Vector::detect() {
-            Some(vector) => scan::count(vector, self, text),
-            None => scan::count(Portable, self, text),
+        if let Some(wide) = Wide::detect() {
+            scan::count(wide, self, text)
+        } else if let Some(vector) = Vector::detect() {
+            scan::count(vector, self, text)
+        } else {
+            scan::count(Portable, self, text)
         }
     }
 

@@ -4,6 +4,9 @@
 
 use super::class::Class::{self, *};
 
+/// Bytes of a run that are tested at once for being a repeat. Every width of character divides it.
+const BLOCK_BYTES: usize = 96;
+
 /// Which vocabulary's rules split the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Grammar {
@@ -51,14 +54,20 @@ impl Grammar {
 
 /// An o200k word: capitals, small letters, then a contraction. Caseless letters and marks pass for either case.
 fn cased_word(text: &str, letters: usize, starts_with_mark: bool) -> Option<usize> {
-    let capitals = run_end(text, letters, |class| matches!(class, Upper | Caseless | Mark));
-    let mut end = run_end(text, capitals, |class| matches!(class, Lower | Caseless | Mark));
-    if end == capitals {
-        // The pattern prefers to end on something that passes for a small letter.
-        let kept = text[..end].trim_end_matches(|c| Class::of(c) == Upper).len();
-        if kept > letters || starts_with_mark {
-            end = kept;
+    // The pattern prefers to end on something that passes for a small letter, so the last of those is noted on the way.
+    let mut last_caseless_end = letters;
+    let mut capitals_end = run_end(text, letters, |class| class == Upper);
+    loop {
+        let caseless_end = run_end(text, capitals_end, |class| matches!(class, Caseless | Mark));
+        if caseless_end == capitals_end {
+            break;
         }
+        last_caseless_end = caseless_end;
+        capitals_end = run_end(text, caseless_end, |class| class == Upper);
+    }
+    let mut end = run_end(text, capitals_end, |class| matches!(class, Lower | Caseless | Mark));
+    if end == capitals_end && (last_caseless_end > letters || starts_with_mark) {
+        end = last_caseless_end;
     }
     (end > letters || starts_with_mark).then(|| end + contraction_len(&text.as_bytes()[end..]))
 }
@@ -85,9 +94,26 @@ pub(super) fn contraction_len(text: &[u8]) -> usize {
     }
 }
 
+/// Where the characters from `start` on stop belonging.
+///
+/// ```text
+/// for each block of text:
+///     if one of its characters does not belong: return its place
+///     skip the blocks that repeat this one, as those in a run of one character do
+/// ```
 #[inline]
-fn run_end(text: &str, start: usize, belongs: impl Fn(Class) -> bool) -> usize {
-    text[start..].find(|c| !belongs(Class::of(c))).map_or(text.len(), |len| start + len)
+fn run_end(text: &str, mut start: usize, belongs: impl Fn(Class) -> bool) -> usize {
+    while start < text.len() {
+        let block = &text[start..text.ceil_char_boundary(start + BLOCK_BYTES)];
+        if let Some(len) = block.find(|c| !belongs(Class::of(c))) {
+            return start + len;
+        }
+        start += block.len();
+        while text.as_bytes()[start..].starts_with(block.as_bytes()) {
+            start += block.len();
+        }
+    }
+    start
 }
 
 /// The last offset in `text`, or 0, at which both grammars may split the two sides apart, whatever follows `text`.

@@ -1,5 +1,7 @@
 //! Holds every backend, and every way to count, to `tiktoken-rs`.
 
+use std::{any::type_name, thread};
+
 use proptest::{
     prelude::*,
     sample::select,
@@ -9,12 +11,15 @@ use tiktoken_rs::{CoreBPE, cl100k_base_singleton, o200k_base_singleton};
 
 use super::{
     Counter, Tokenizer,
-    arch::{Backend, Portable, Vector},
+    arch::{Backend, Portable, Vector, Wide},
+    class::Class,
+    layout::JOINT_LEADS,
     long::LongPiece,
+    masks::{HAN_LEADS, Masks},
     model::{self, Model},
     scan,
     split::Grammar,
-    window,
+    window::Pieces,
 };
 
 /// One or more of every kind of character, and of everything that the patterns name.
@@ -22,7 +27,7 @@ use super::{
 const FRAGMENTS: &[&str] = &[
     "a", "e", "s", "ll", "re", "the", "ing", "A", "S", "T", "VE", "Hello", "0", "7", "123", " ", " ", " ", "  ", "\t",
     "\n", "\n", "\r\n", "\r", "\x0B", "\x1C", "\0", "/", "/", "'", "'", "'s", "'D", "'Ll", "'ſ", "\"", "\":\"", ",", ":", "-",
-    "=", "_", "{", "<|endoftext|>", "é", "É", "ж", "Ж", " привет", "ǅ", "ʰ", "中", "文字", "の", "한", "ع", "कि", "ก็",
+    "=", "_", "{", "<|endoftext|>", "é", "É", "ж", "Ж", " привет", "ǅ", "ʰ", "中", "文字", "的", "の", "です", "ー", "Ａ", "ｂ", "\u{3099}", "한", "ع", "कि", "ก็",
     "\u{301}", "\u{FE0F}", "\u{200D}", "😀", "𝒜", "𐐨", "，", "—", "’", "\u{FFFD}", "\u{A0}", "\u{85}", "\u{2028}",
     "\u{3000}", "٣", "½", "Ⅷ", "\u{10FFFF}",
 ];
@@ -56,11 +61,21 @@ fn streamed<'a>(mut counter: Counter, chunks: impl IntoIterator<Item = &'a [u8]>
     counter.finish()
 }
 
+/// Counts with empty caches and then again, if this processor has the backend.
+fn assert_backend<B: Backend>(model: &Model, text: &str, expected: usize) {
+    let twice = || B::detect().map(|backend| [(); 2].map(|()| scan::count(backend, model, text)));
+    if let Some(counts) = thread::scope(|scope| scope.spawn(twice).join().unwrap()) {
+        assert_eq!(counts, [expected; 2], "{} of {text:?} with {}", model.name, type_name::<B>());
+    }
+}
+
 fn assert_exact(text: &str) {
     for (model, reference) in references() {
         let expected = reference.count_ordinary(text);
         assert_eq!(model.count(text), expected, "{} of {text:?}", model.name);
-        assert_eq!(scan::count(Portable, model, text), expected, "portable {} of {text:?}", model.name);
+        assert_backend::<Wide>(model, text, expected);
+        assert_backend::<Vector>(model, text, expected);
+        assert_backend::<Portable>(model, text, expected);
     }
 }
 
@@ -73,11 +88,27 @@ proptest! {
     }
 
     #[test]
+    fn texts_of_many_parts_equal_the_reference(text in text(700)) {
+        assert_exact(&text);
+    }
+
+    #[test]
+    fn chinese_among_letters_of_both_cases_equals_the_reference(text in "[的一是不了人我在中文のですーＡｂaA，'s\u{3099} ]{0,120}") {
+        assert_exact(&text);
+    }
+
+    #[test]
     fn windows_start_pieces_where_the_scalar_rules_do(text in text(40)) {
         for (grammar, (from, _)) in [Grammar::O200k, Grammar::Cl100k].into_iter().flat_map(|grammar| text.char_indices().step_by(5).map(move |at| (grammar, at))) {
             let text = &text[from..];
             let padded = [text.as_bytes(), &[0; 128]].concat();
-            let starts = window::split(Portable, grammar, padded.first_chunk().unwrap(), text.len()).starts;
+            // Only for an estimate do the pieces stay whole.
+            let model = Model { grammar, ..model::CLAUDE_ESTIMATE };
+            let mut masks = Masks::default();
+            let mut pieces = Pieces::default();
+            masks.set(Portable, &model, 0, padded.first_chunk().unwrap(), text.len());
+            pieces.split(&model, &masks, 1);
+            let starts = pieces.starts[0];
             let mut at = 0;
             let mut expected = 0u64;
             while at <= starts.ilog2() as usize {
@@ -95,6 +126,9 @@ proptest! {
             prop_assert_eq!(Portable.within(&bytes, low, high), expected);
             if let Some(vector) = Vector::detect() {
                 prop_assert_eq!(vector.within(&bytes, low, high), expected);
+            }
+            if let Some(wide) = Wide::detect() {
+                prop_assert_eq!(wide.within(&bytes, low, high), expected);
             }
         }
     }
@@ -194,6 +228,45 @@ fn tokens_and_their_neighbours_count_exactly_when_new_and_again() {
         let text: String = tokens.collect();
         assert_exact(&text);
     }
+}
+
+#[test]
+fn no_token_is_cut_between_two_chinese_characters() {
+    let is_continuation = |byte: &u8| (0x80..0xC0).contains(byte);
+    let has_joint = |token: &Vec<u8>| {
+        token.windows(2).any(|two| is_continuation(&two[0]) && (JOINT_LEADS[0]..=JOINT_LEADS[1]).contains(&two[1]))
+    };
+    for (_, reference) in references() {
+        let mut text = String::new();
+        for token in (0..).map_while(|rank| reference.decode_bytes(&[rank]).ok()).filter(has_joint) {
+            // A token that begins or ends inside a character is completed in every way that one more byte allows.
+            let before = [&b""[..], b"\xE4", b"\xE5\xA4", b"\xE6\x95"];
+            let after = (0x80..0xC0).map(|byte| vec![byte]).chain([vec![], vec![0x80, 0x81]]);
+            match String::from_utf8(token.clone()) {
+                Ok(whole) => text.extend([&whole, "\n"]),
+                Err(_) => {
+                    let completed =
+                        after.flat_map(|after| before.map(|before| [before, &token, &after, b"\n"].concat()));
+                    text.extend(completed.filter_map(|bytes| String::from_utf8(bytes).ok()));
+                }
+            }
+        }
+        assert!(text.lines().count() > 500);
+        assert_exact(&text);
+    }
+}
+
+#[test]
+fn characters_classed_by_their_first_byte_are_caseless() {
+    let is_han = |character: &char| (HAN_LEADS[0]..=HAN_LEADS[1]).contains(&character.to_string().as_bytes()[0]);
+    let classes: Vec<Class> = ('\u{800}'..='\u{FFFF}').filter(is_han).map(Class::of).collect();
+    assert_eq!(classes, [Class::Caseless; 0x5000]);
+}
+
+#[test]
+fn a_window_full_of_short_pieces_is_counted() {
+    let mut random = fastrand::Rng::with_seed(1);
+    assert_exact(&(0..3000).flat_map(|_| [' ', random.alphabetic()]).collect::<String>());
 }
 
 #[test]

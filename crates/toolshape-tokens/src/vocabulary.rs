@@ -4,8 +4,8 @@ use std::hint::select_unpredictable;
 
 use super::{
     arch::Backend,
-    key::{Aligned, Key},
-    layout::{BUCKETS, ID_BITS, MERGE_SLOTS, NO_MERGE, Pair, RANK_STEP, WAYS, reduce},
+    key::{ABSENT, Aligned, Key, SHORT},
+    layout::{BUCKETS, ID_BITS, JOINT_BITS, Joint, MERGE_SLOTS, NO_MERGE, PAD, Pair, WAYS, reduce},
 };
 
 /// Tokens and the merges that make them.
@@ -18,7 +18,9 @@ pub(super) struct Vocabulary {
     /// A perfect hash table from two tokens to their rank.
     merges: &'static [[u8; 8]; MERGE_SLOTS],
     /// Most tokens of under 16 bytes, by their bytes.
-    words: &'static [[[u8; 16]; WAYS]],
+    words: &'static [[[u8; SHORT]; WAYS]],
+    /// A filter of the joints that some token spans.
+    joints: &'static [[u8; 8]; JOINT_BITS / 64],
     /// Merges of this rank and above are not made.
     pub(super) size: u32,
 }
@@ -37,6 +39,7 @@ macro_rules! vocabulary {
             buckets: table!($name, "buckets").as_chunks().0.first_chunk().unwrap(),
             merges: table!($name, "merges").as_chunks().0.first_chunk().unwrap(),
             words: table!($name, "words").as_chunks().0.as_chunks().0,
+            joints: table!($name, "joints").as_chunks().0.first_chunk().unwrap(),
             size: NO_MERGE,
         }
     };
@@ -46,9 +49,9 @@ pub(super) static O200K: Vocabulary = vocabulary!("o200k");
 pub(super) static CL100K: Vocabulary = vocabulary!("cl100k");
 
 impl Vocabulary {
-    /// The smaller vocabulary that training had reached after `size` tokens.
+    /// The smaller vocabulary that training had reached after `size` tokens. It has no table of words.
     pub(super) const fn first(self, size: u32) -> Self {
-        Self { size, ..self }
+        Self { size, words: &[[[PAD; SHORT]; WAYS]], ..self }
     }
 
     #[inline(always)]
@@ -62,11 +65,23 @@ impl Vocabulary {
         &self.buckets[pair.bucket()]
     }
 
+    /// Whether the pair passes its bucket's filter, which most pairs that do not merge fail.
     #[inline(always)]
-    pub(super) fn entry(&self, pair: Pair) -> &'static [u8; 8] {
-        let &[pilot, filter] = self.bucket(pair);
-        // Most pairs that do not merge go to one slot, which stays in the nearest cache.
-        &self.merges[select_unpredictable(filter & pair.filter_bit() == 0, 0, pair.slot(pilot))]
+    pub(super) fn may_merge(&self, pair: Pair) -> bool {
+        let &[_, filter] = self.bucket(pair);
+        filter & pair.filter_bit() != 0
+    }
+
+    /// Where the pair's entry would be. All that fail the filter get one slot, which stays in the nearest cache.
+    #[inline(always)]
+    pub(super) fn slot(&self, pair: Pair) -> usize {
+        let &[pilot, _] = self.bucket(pair);
+        select_unpredictable(self.may_merge(pair), pair.slot(pilot), 0)
+    }
+
+    #[inline(always)]
+    pub(super) fn entry(&self, slot: usize) -> &'static [u8; 8] {
+        &self.merges[slot % MERGE_SLOTS]
     }
 
     /// The rank, which is also the id, of the token that `pair` merges into, or `NO_MERGE`.
@@ -78,16 +93,22 @@ impl Vocabulary {
         (rank | mismatch) as u32 & NO_MERGE
     }
 
+    /// Whether a token may span the joint. If not, the two sides merge as they would alone.
+    #[inline(always)]
+    pub(super) fn may_join(&self, joint: Joint) -> bool {
+        u64::from_le_bytes(self.joints[joint.bit() / 64]) >> (joint.bit() % 64) & 1 != 0
+    }
+
     /// The words among which a key with this hash would be.
     #[inline(always)]
-    pub(super) fn words(&self, hash: u64) -> &[[u8; 16]; WAYS] {
+    pub(super) fn words(&self, hash: u64) -> &[[u8; SHORT]; WAYS] {
         &self.words[reduce(hash, self.words.len())]
     }
 
-    /// Whether the piece is known to be one token. A `false` proves nothing.
+    /// 1 if the piece is in the table of words, and otherwise `ABSENT`. It may be one token all the same.
     #[inline(always)]
-    pub(super) fn is_word<const N: usize>(&self, backend: impl Backend, key: &Key<N>, hash: u64) -> bool {
-        let Ok(short) = key.0[..].try_into() else { return false };
-        u32::from(Key(short).find(backend, self.words(hash)).1).wrapping_sub(1) < self.size / RANK_STEP
+    pub(super) fn word_count<const N: usize>(&self, backend: impl Backend, key: &Key<N>, hash: u64) -> u8 {
+        let Ok(short) = key.0[..].try_into() else { return ABSENT };
+        Key(short).find(backend, self.words(hash)).1
     }
 }

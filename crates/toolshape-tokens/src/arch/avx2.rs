@@ -2,7 +2,8 @@
 
 use std::arch::x86_64::*;
 
-use super::{Backend, WAYS, portable};
+use super::{Backend, GROUP, WAYS, portable};
+use crate::key::{Key, SHORT};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2(());
@@ -47,6 +48,35 @@ impl Backend for Avx2 {
             mask |= u64::from(bits as u32) << half;
         }
         mask
+    }
+
+    /// ```text
+    /// XOR each entry with its key, whose last byte is all ones: a match leaves 15 zeros and the value's complement
+    /// keep that last byte where the others are zero, gather the four, and complement them
+    /// ```
+    #[inline(always)]
+    fn values<const N: usize>(self, keys: &[Key<N>; GROUP], entries: &[&[u8; N]; GROUP]) -> [u8; GROUP] {
+        if N != SHORT {
+            return portable::values(keys, entries);
+        }
+        // SAFETY: `self` proves AVX2. With `N` at 16, each unaligned load reads exactly one entry or two keys.
+        let complements = unsafe {
+            let mut differences = [_mm256_setzero_si256(); 2];
+            for (two, first) in differences.iter_mut().zip([0, 2]) {
+                let entries = _mm256_loadu2_m128i(entries[first + 1].as_ptr().cast(), entries[first].as_ptr().cast());
+                *two = _mm256_xor_si256(entries, _mm256_loadu_si256(keys[first..first + 2].as_ptr().cast()));
+            }
+            // These have one half of each difference, in the order 0, 2, 1, 3.
+            let low = _mm256_unpacklo_epi64(differences[0], differences[1]);
+            let high = _mm256_unpackhi_epi64(differences[0], differences[1]);
+            let matches =
+                _mm256_cmpeq_epi64(_mm256_or_si256(low, _mm256_slli_epi64::<8>(high)), _mm256_setzero_si256());
+            let last_bytes = _mm256_srli_epi64::<56>(_mm256_and_si256(high, matches));
+            let placed = _mm256_sllv_epi64(last_bytes, _mm256_setr_epi64x(0, 16, 8, 24));
+            let halved = _mm_or_si128(_mm256_castsi256_si128(placed), _mm256_extracti128_si256::<1>(placed));
+            _mm_cvtsi128_si32(_mm_or_si128(halved, _mm_unpackhi_epi64(halved, halved)))
+        };
+        (!complements).to_le_bytes()
     }
 
     #[inline(always)]

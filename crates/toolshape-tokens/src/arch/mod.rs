@@ -4,19 +4,29 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
 mod portable;
 
+// `Wide` is the first choice, and `Vector` the second. Where there are fewer backends, two names stand for one.
 #[cfg(target_arch = "x86_64")]
-pub(super) use avx2::Avx2 as Vector;
+pub(super) use self::{avx2::Avx2 as Vector, avx512::Avx512 as Wide};
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-pub(super) use neon::Neon as Vector;
+pub(super) use neon::{Neon as Vector, Neon as Wide};
 pub(super) use portable::Portable;
 #[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))))]
-pub(super) use portable::Portable as Vector;
+pub(super) use portable::{Portable as Vector, Portable as Wide};
 
-use super::layout::WAYS;
+use super::{
+    key::{BURST, Key, SHORT, Span},
+    layout::WAYS,
+    masks::Window,
+};
+
+/// Keys that are read or compared between tests for the last.
+pub(super) const GROUP: usize = 4;
 
 /// An instruction set. Holding a value proves that the processor has it.
 pub(super) trait Backend: Copy {
@@ -27,6 +37,32 @@ pub(super) trait Backend: Copy {
 
     /// A bit for each byte in `low..=high`. The range lies on one side of 0x80.
     fn within(self, bytes: &[u8; 64], low: u8, high: u8) -> u64;
+
+    /// A bit for each byte that is `byte`.
+    #[inline(always)]
+    fn equal(self, bytes: &[u8; 64], byte: u8) -> u64 {
+        self.within(bytes, byte, byte)
+    }
+
+    /// Reads the pieces that start at `firsts` and end at `lasts` into the first of `keys`. It may overwrite the others.
+    #[inline(always)]
+    fn read_keys(self, window: &Window, mut firsts: u64, mut lasts: u64, keys: &mut [Key<SHORT>; BURST]) {
+        // Whole groups are written, wanted or not, since a loop that ends at random costs more than a few spare keys.
+        for group in keys.as_chunks_mut::<GROUP>().0 {
+            for key in group {
+                *key = Key::read(window, Span::pop(&mut firsts, &mut lasts));
+            }
+            if firsts == 0 {
+                break;
+            }
+        }
+    }
+
+    /// The value of each entry if it is for its key, and otherwise `ABSENT`.
+    #[inline(always)]
+    fn values<const N: usize>(self, keys: &[Key<N>; GROUP], entries: &[&[u8; N]; GROUP]) -> [u8; GROUP] {
+        portable::values(keys, entries)
+    }
 
     /// The first entry of `set` that equals `key` in all but its last byte, or `WAYS`.
     #[inline(always)]

@@ -2,7 +2,8 @@
 
 use std::hint::select_unpredictable;
 
-use super::{Backend, WAYS};
+use super::{Backend, GROUP, WAYS};
+use crate::key::Key;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
@@ -47,4 +48,13 @@ pub(super) fn find<const N: usize>(set: &[[u8; N]; WAYS], key: &[u8; N]) -> usiz
         found = select_unpredictable(difference == 0, way, found);
     }
     found
+}
+
+#[inline(always)]
+pub(super) fn values<const N: usize>(keys: &[Key<N>; GROUP], entries: &[&[u8; N]; GROUP]) -> [u8; GROUP] {
+    let mut values = [0; GROUP];
+    for index in 0..GROUP {
+        values[index] = keys[index].value_in(entries[index]);
+    }
+    values
 }
