@@ -95,3 +95,13 @@ fn a_snapshot_is_mapped_by_its_headings_and_regions() {
 fn one_long_line_shows_both_ends() {
     assert_has(&overview(&format!("start {}finish", "é word ".repeat(40_000))), &["1: start é", "word finish"]);
 }
+
+#[test]
+fn a_log_that_is_wordy_or_full_of_code_is_still_a_log() {
+    let wordy = repeated(2_000, |n| {
+        format!("the pump number {n} was started and it has been running well since this morning\n")
+    });
+    assert_has(&overview(&format!("{wordy}Segmentation fault\n{wordy}")), &["2001: Segmentation fault"]);
+    let case = |n| format!("def test_{n}():\n{}KeyError: 'x'\n", "    x = load(path)\n".repeat(200));
+    assert_has(&overview(&(repeated(40, case) + "== 40 failed in 2s ==\n")), &["202: KeyError"]);
+}

@@ -42,7 +42,8 @@ fn verdict() -> &'static Regex {
         | BUILD\ FAIL | [Bb]uild\ failed | could\ not\ compile | \]\ Error\ [1-9]
         | (?i:exit(?:ed)?(?:\ with)?(?:\ exit)?\ (?:code|status)) :?\ -?[1-9]
         | panicked\ at | Segmentation\ fault | core\ dumped | OOMKilled | [Oo]ut\ of\ memory | \bKilled\b
-        | SIG(?:SEGV|ABRT|KILL|BUS)\b | Assertion\ .{1,12}failed"
+        | SIG(?:SEGV|ABRT|KILL|BUS)\b | Assertion\ .{1,12}failed | Exception\ in\ thread | Unhandled\ exception
+        | non-zero\ (?:exit|code) | (?:Command|Job|[Tt]ests?|Compilation)\ failed | ^Aborted | by\ signal\ [0-9A-Z]"
     )
 }
 
@@ -55,7 +56,8 @@ fn count_of_none() -> &'static Regex {
 fn clue() -> &'static Regex {
     regex!(bytes
         "rror|ERR|fatal|FATAL|panic|PANIC|FAIL|ailed|ailing|ailure|CRITICAL|SEVERE|xception: |Traceback|not ok|not comp|\
-         xit code|xit Code|xit status|xited with|Segmentation|core dumped|Killed|of memory|SIG|undefined ref|command not"
+         xit code|xit Code|xit status|xited with|Segmentation|core dumped|Killed|of memory|SIG|undefined ref|\
+         command not|xception in|Unhandled|non-zero|Aborted|by signal"
     )
 }
 
@@ -98,6 +100,12 @@ fn next_report(text: &[u8], mut from: usize) -> Option<(usize, ReportKind)> {
 /// An offset in the first report of a failure at or after `from`.
 pub(in crate::view) fn find(text: &[u8], from: usize) -> Option<usize> {
     next_report(text, from).map(|(offset, _)| offset)
+}
+
+/// Whether `text` says that a run ended badly.
+pub(super) fn has_verdict(text: &[u8]) -> bool {
+    let reports = std::iter::successors(next_report(text, 0), |(offset, _)| next_report(text, offset + 1));
+    { reports }.any(|(_, kind)| kind == ReportKind::Verdict)
 }
 
 /// Lines that differ only in their numbers are one failure.
@@ -182,6 +190,9 @@ mod tests {
             "KeyError: 'assignee'",
             "ERROR 0 bytes were written",
             "10 FAILED",
+            r#"Exception in thread "main" java.lang.NullPointerException"#,
+            "The command 'make' returned a non-zero code: 2",
+            "worker terminated by signal 9",
         ] {
             assert!(find(line.as_bytes(), 0).is_some(), "{line}");
         }

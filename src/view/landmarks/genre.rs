@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::{line_at, structure};
+use super::{failures, line_at, structure};
 use crate::lazy_regex::regex;
 
 /// The genre is told from this many runs of lines, spread evenly over the text, so it costs the same for any length.
@@ -17,6 +17,9 @@ const PROSE_LINES: f64 = 0.3;
 const HEADING_LINES: f64 = 0.02;
 /// A text with this share of lines that start as those of a log is one, whatever the lines go on to say.
 const LOG_LINES: f64 = 0.3;
+/// So is a wordy text with a number in this share of its lines.
+const NUMBERED_LINES: f64 = 0.7;
+const LAST_LINES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::view) enum Genre {
@@ -47,7 +50,11 @@ impl Genre {
         if share(regex!(r"\[ref=[a-z0-9]+\]|^ *uid=[0-9_]+ ")) >= SNAPSHOT_LINES {
             return Self::Snapshot;
         }
-        if share(start_of_a_log_line()) >= LOG_LINES {
+        // A test runner may print more source code than anything else, but it ends with its verdict.
+        let last_lines = text.trim_end().rsplit('\n').take(LAST_LINES).filter(|line| line.len() <= LINE_BYTES);
+        let mut endings =
+            last_lines.filter(|line| !line.ends_with([';', '.', ',', '"', ')']) && !line.starts_with(' '));
+        if share(start_of_a_log_line()) >= LOG_LINES || endings.any(|line| failures::has_verdict(line.as_bytes())) {
             return Self::Log;
         }
         let headings = share(regex!(r"^#{2,6} +[^-\s#]"));
@@ -58,7 +65,7 @@ impl Genre {
             Self::Document
         } else if is_code {
             Self::Source
-        } else if prose >= PROSE_LINES {
+        } else if prose >= PROSE_LINES && share(regex!("[0-9]")) < NUMBERED_LINES {
             Self::Document
         } else {
             Self::Log
