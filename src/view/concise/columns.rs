@@ -1,6 +1,6 @@
 //! The values that one key has in a set of objects.
 
-use std::rc::Rc;
+use std::{cell::OnceCell, rc::Rc};
 
 use super::meaning::{Meaning, Salience};
 use crate::json::{Kind, Node, Nodes};
@@ -13,12 +13,13 @@ pub(super) struct Column<'a> {
     pub(super) meaning: Rc<Meaning>,
     /// The values that say something, in the document's order. Nulls are only counted.
     pub(super) values: Nodes<'a>,
-    nulls: usize,
-    empty_strings: usize,
-    empty_lists: usize,
+    nulls: u32,
+    empty_strings: u32,
+    empty_lists: u32,
     /// A bit for each [`Kind`] among the values.
     kinds: u8,
     dropped: Dropped,
+    typical_bytes: OnceCell<u32>,
 }
 
 /// Which blank values of a column the view leaves out.
@@ -35,7 +36,17 @@ enum Dropped {
 impl<'a> Column<'a> {
     pub(super) fn new(key: Node<'a>, meaning: Rc<Meaning>, capacity: usize) -> Self {
         let values = Nodes::with_capacity(capacity);
-        Self { key, meaning, values, nulls: 0, empty_strings: 0, empty_lists: 0, kinds: 0, dropped: Dropped::Nulls }
+        Self {
+            key,
+            meaning,
+            values,
+            nulls: 0,
+            empty_strings: 0,
+            empty_lists: 0,
+            kinds: 0,
+            dropped: Dropped::Nulls,
+            typical_bytes: OnceCell::new(),
+        }
     }
 
     #[inline]
@@ -57,7 +68,7 @@ impl<'a> Column<'a> {
         const MOST_CHOICES: usize = 8;
         let is_sometimes_missing = self.values.len() < objects;
         let ways_to_be_empty = [is_sometimes_missing, self.empty_strings > 0, self.empty_lists > 0];
-        if self.values.is_empty() && self.nulls < objects && columns <= MOST_CHOICES {
+        if self.values.is_empty() && (self.nulls as usize) < objects && columns <= MOST_CHOICES {
             self.dropped = Dropped::Nothing;
         } else if ways_to_be_empty.into_iter().filter(|occurs| *occurs).count() > 1 {
             self.kinds |= if self.empty_strings > 0 { bit(Kind::String) } else { 0 };
@@ -156,10 +167,13 @@ impl<'a> Column<'a> {
         (0..count).filter_map(move |step| self.values.get(step * self.len() / count))
     }
 
-    /// About the length of one value, if none is longer than `most`.
-    pub(super) fn typical_bytes(&self, most: usize) -> usize {
-        let total: usize = self.sample().map(|value| value.span().len().min(most)).sum();
-        total / self.len().clamp(1, SAMPLE)
+    /// About the length of one value.
+    pub(super) fn typical_bytes(&self) -> usize {
+        let measure = || {
+            let total: usize = self.sample().map(|value| value.span().len()).sum();
+            (total / self.len().clamp(1, SAMPLE)) as u32
+        };
+        *self.typical_bytes.get_or_init(measure) as usize
     }
 
     /// The one value that the column has.

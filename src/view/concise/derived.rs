@@ -34,16 +34,16 @@ pub(super) fn find(objects: &mut PathPlan<'_>, prefix: &str, json: &mut String) 
         return;
     }
     let holders = objects.objects.clone();
-    let (mut scalars, others): (Vec<_>, Vec<_>) = objects.leaves().into_iter().partition(|leaf| {
-        matches!(leaf.field.fate, Fate::Shown)
-            && leaf.field.column.is_scalar()
-            && leaf.field.column.len() >= FEWEST_VALUES
-    });
+    let (mut scalars, others): (Vec<_>, Vec<_>) = objects
+        .leaves(FEWEST_VALUES)
+        .into_iter()
+        .partition(|leaf| matches!(leaf.field.fate, Fate::Shown) && leaf.field.column.is_scalar());
     // Of two equal fields, the one that a reader looks for stays. A long number loses digits in JavaScript.
-    scalars
-        .sort_by_key(|leaf| (leaf.field.column.salience(), !leaf.field.column.all_are(Kind::String), leaf.name.len()));
+    scalars.sort_by_key(|leaf| {
+        (leaf.field.column.salience(), !leaf.field.column.all_are(Kind::String), leaf.name_bytes())
+    });
 
-    let mut first_with = HashMap::<_, _, foldhash::fast::RandomState>::default();
+    let mut first_with = HashMap::with_capacity_and_hasher(scalars.len(), foldhash::fast::RandomState::default());
     for target in 0..scalars.len() {
         let column = &scalars[target].field.column;
         let last = column.values.get(column.len() - 1).map(Node::unquoted);
@@ -54,17 +54,16 @@ pub(super) fn find(objects: &mut PathPlan<'_>, prefix: &str, json: &mut String) 
             let _ = write!(
                 member,
                 r#""{prefix}{}":"{before}{{{prefix}{}}}{after}""#,
-                scalars[target].name, scalars[source].name
+                scalars[target].name(),
+                scalars[source].name()
             );
             push_plainly(json, &member);
             scalars[target].field.fate = Fate::Derived;
         }
     }
-    for Leaf { name, field } in others {
-        let prefix = [prefix, &name, field.step_inside()].concat();
-        if let Some(inner) = field.inner_mut() {
-            find(inner, &prefix, json);
-        }
+    for leaf in others.into_iter().filter(|leaf| leaf.field.inner().is_some()) {
+        let prefix = [prefix, &leaf.name(), leaf.field.step_inside()].concat();
+        leaf.field.inner_mut().into_iter().for_each(|inner| find(inner, &prefix, json));
     }
 }
 
@@ -85,8 +84,8 @@ fn source_of<'a>(
         return None;
     }
     let pays = || {
-        let bytes = column.typical_bytes(usize::MAX);
-        bytes >= SHORTEST_COPY && bytes * column.len() > leaves[twin].name.len() + LEAST_SAVED
+        let bytes = column.typical_bytes();
+        bytes >= SHORTEST_COPY && bytes * column.len() > leaves[twin].name_bytes() + LEAST_SAVED
     };
     if twin != target && pays() && makes(twin, Template::default()) {
         return Some((twin, Template::default()));

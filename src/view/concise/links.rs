@@ -5,6 +5,7 @@ use super::{
     noise::Noise,
     surroundings::Surroundings,
 };
+use crate::json::Kind;
 
 /// A field that holds nothing but links.
 pub(super) struct Links<'a> {
@@ -81,6 +82,7 @@ pub(super) fn is_link(text: &str) -> bool {
 
 impl<'a> Links<'a> {
     fn of(position: usize, column: &Column<'a>, surroundings: Surroundings<'_>) -> Option<Self> {
+        column.all_are(Kind::String).then_some(())?;
         let url = column.texts().next().filter(|text| text.starts_with(['h', 'g', 's', '/', '\\']))?;
         let words = &column.meaning.words;
         let is_self = matches!(words.as_str(), "self" | "self link" | "self url" | "resource path" | "resource uri");
@@ -134,8 +136,10 @@ pub(super) fn find_noise<'a>(
 ) -> Option<&'a str> {
     let fields = columns.iter().enumerate();
     let mut all: Vec<_> = fields.filter_map(|(position, column)| Links::of(position, column, surroundings)).collect();
+    all.first()?;
     all.sort_by_key(|links| links.kind);
-    let has_id = || columns.iter().any(Column::is_own_id);
+    let has_id = columns.iter().any(Column::is_own_id);
+    let are_controls = are_controls(columns, surroundings);
     let mut kept_host = None;
     for (rank, links) in all.iter().enumerate() {
         let column = &columns[links.position];
@@ -146,13 +150,13 @@ pub(super) fn find_noise<'a>(
             _ if surroundings.is_mention() => links.kind < LinkKind::Picture && links.has_strays(column.len()),
             _ if all.len() == 1 && is_what_objects_are_about(column, columns, surroundings) => true,
             // A record without an id has nothing else to be found by.
-            _ if rank == 0 && surroundings.is_record() && !surroundings.has_id && !has_id() => true,
+            _ if rank == 0 && surroundings.is_record() && !surroundings.has_id && !has_id => true,
             LinkKind::Picture => false,
-            _ if are_controls(columns, surroundings) => links.has_strays(column.len()),
+            _ if are_controls => links.has_strays(column.len()),
             _ if links.elsewhere > 0 || column.sets_some_apart(objects) => true,
             LinkKind::Api => false,
             LinkKind::ForPeople | LinkKind::Plain => {
-                is_new_site() && (surroundings.is_record() || rank == 0 && !has_id())
+                is_new_site() && (surroundings.is_record() || rank == 0 && !has_id)
             }
         };
         if stays {

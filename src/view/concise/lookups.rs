@@ -5,9 +5,11 @@
 
 use std::collections::HashMap;
 
+use smallvec::SmallVec;
+
 use super::{
     meaning::Salience,
-    path_plan::{Cell, Fate, Field, Leaf, Lookup, PathPlan},
+    path_plan::{Cell, Field, Leaf, Lookup},
     recurring::{HeaderRoom, field_bytes},
 };
 use crate::json::{Node, Nodes};
@@ -32,14 +34,20 @@ const FEWEST_REPEATS: usize = 4;
 /// Such a field stays in its record if its values are shorter: flags and small numbers cost little, and often decide.
 const SHORTEST_MOVED: usize = 8;
 
-/// The records, grouped by the value that one leaf has in them.
-struct Groups {
+/// The group of a record that lacks the key.
+const NO_GROUP: u16 = u16::MAX;
+
+/// A table that could be made: the records, grouped by the value that one leaf has in them.
+struct Candidate {
     /// The position of that leaf.
     key: usize,
+    /// The group of each record.
+    groups: Vec<u16>,
     /// The first record of each group.
     firsts: Vec<usize>,
-    /// Each later record, with the first of its group.
-    repeats: Vec<(usize, usize)>,
+    /// The bytes that the keys take in the header.
+    key_bytes: usize,
+    dependents: Vec<Dependent>,
 }
 
 /// A leaf that has one value for each group, and what moving it to the header would do.
@@ -49,57 +57,45 @@ struct Dependent {
     saved_bytes: usize,
 }
 
-pub(super) fn add(objects: &mut PathPlan<'_>, room: &mut HeaderRoom) {
-    if objects.objects.len() <= room.pages * 2 {
-        return;
+/// Gives some of the `leaves` of the `records` a cell in one of the tables that it returns.
+pub(super) fn find<'a>(leaves: &mut [Leaf<'_, 'a>], records: &Nodes<'a>, room: &mut HeaderRoom) -> Vec<Lookup<'a>> {
+    if leaves.iter().map(|leaf| field_bytes(leaf.field)).sum::<usize>() < LEAST_SAVED {
+        return Vec::new();
     }
-    let records = objects.objects.clone();
-    let mut leaves = objects.leaves();
-    leaves.retain(|leaf| matches!(leaf.field.fate, Fate::Shown));
     let keys = (0..leaves.len()).filter(|leaf| can_be_key(leaves[*leaf].field)).take(MOST_KEYS);
-    let groups = keys.filter_map(|key| Groups::of(key, leaves[key].field, &records, room));
-    let mut candidates: Vec<_> = groups.map(|groups| (groups.dependents(&leaves, &records, room), groups)).collect();
+    let mut candidates: Vec<_> = keys.filter_map(|key| Candidate::new(key, leaves[key].field, records, room)).collect();
+    for candidate in &mut candidates {
+        let others = (0..leaves.len()).filter(|leaf| *leaf != candidate.key);
+        candidate.dependents = others.filter_map(|leaf| candidate.dependent(leaf, leaves, records, room)).collect();
+    }
 
     let mut lookups = Vec::new();
     while lookups.len() < MOST_LOOKUPS {
-        let saved = |dependents: &[Dependent]| dependents.iter().map(|leaf| leaf.saved_bytes).sum::<usize>();
-        let cost = |dependents: &[Dependent]| dependents.iter().map(|leaf| leaf.header_bytes).sum::<usize>();
-        let key_cost = |groups: &Groups| groups.firsts.len() * value_bytes(leaves[groups.key].field);
-        let gains = candidates.iter().enumerate().map(|(position, (dependents, groups))| {
-            let header_bytes = cost(dependents) + key_cost(groups);
-            (position, header_bytes, saved(dependents).saturating_sub(key_cost(groups) * room.pages))
-        });
-        let affordable = gains.filter(|(_, header_bytes, gain)| *header_bytes <= room.bytes && *gain >= LEAST_SAVED);
-        let Some((best, header_bytes, _)) = affordable.max_by_key(|(_, _, gain)| *gain) else { break };
+        candidates.retain(|candidate| candidate.header_bytes() <= room.bytes && candidate.gain(room) >= LEAST_SAVED);
+        let Some(best) = (0..candidates.len()).max_by_key(|at| candidates[*at].gain(room)) else { break };
+        let best = candidates.remove(best);
+        room.bytes -= best.header_bytes();
+        best.dependents.iter().for_each(|moved| leaves[moved.leaf].field.cell = Cell::Lookup(lookups.len()));
+        let firsts: Nodes = best.firsts.iter().filter_map(|first| records.get(*first)).collect();
+        let keys = firsts.iter().filter_map(|first| leaves[best.key].field.column.value_in(first)).collect();
+        lookups.push(Lookup { key_name: leaves[best.key].name(), keys, records: firsts });
 
-        let (moved, groups) = candidates.remove(best);
-        room.bytes -= header_bytes;
-        moved.iter().for_each(|dependent| leaves[dependent.leaf].field.cell = Cell::Lookup(lookups.len()));
-        lookups.push(Lookup {
-            key_name: leaves[groups.key].name.clone(),
-            keys: groups
-                .firsts
-                .iter()
-                .filter_map(|first| value_in(leaves[groups.key].field, *first, &records))
-                .collect(),
-            records: groups.firsts.iter().filter_map(|first| records.get(*first)).collect(),
-        });
         let is_moved = |leaf: usize| matches!(leaves[leaf].field.cell, Cell::Lookup(_));
-        candidates.retain(|(_, other)| !is_moved(other.key));
-        for (dependents, _) in &mut candidates {
-            dependents.retain(|dependent| !is_moved(dependent.leaf) && dependent.leaf != groups.key);
+        candidates.retain(|other| !is_moved(other.key));
+        for other in &mut candidates {
+            other.dependents.retain(|dependent| !is_moved(dependent.leaf) && dependent.leaf != best.key);
         }
     }
-    objects.lookups = lookups;
+    lookups
 }
 
 /// A key is written whole in each record, so it is never a long text.
 fn can_be_key(field: &Field<'_>) -> bool {
     const LONGEST_KEY: usize = 80;
     let column = &field.column;
-    let is_id = matches!(column.meaning.words.last(), "id" | "name" | "code" | "user" | "host" | "type" | "family");
-    (is_id || column.is_name() || column.is_own_id())
-        && column.is_scalar()
+    let is_id = || matches!(column.meaning.words.last(), "id" | "name" | "code" | "user" | "host" | "type" | "family");
+    column.is_scalar()
+        && (column.is_name() || column.is_own_id() || is_id())
         && column.values.iter().all(|value| value.span().len() <= LONGEST_KEY)
 }
 
@@ -107,71 +103,89 @@ fn value_bytes(field: &Field<'_>) -> usize {
     field_bytes(field) / field.column.len().max(1)
 }
 
-/// The value that a leaf has in the nth of the `records`.
-fn value_in<'a>(leaf: &Field<'a>, nth: usize, records: &Nodes<'a>) -> Option<Node<'a>> {
-    if leaf.column.len() == records.len() {
-        leaf.column.values.get(nth)
-    } else {
-        leaf.column.value_in(records.get(nth)?)
-    }
+/// The value that a leaf has in each of the `records`.
+fn by_record<'a>(leaf: &Field<'a>, records: &Nodes<'a>) -> impl Iterator<Item = Option<Node<'a>>> {
+    let is_full = leaf.column.len() == records.len();
+    let mut values = leaf.column.values.iter().peekable();
+    // Records come in the document's order, so a value lies in the last that starts before it.
+    (0..records.len()).map(move |record| {
+        values.next_if(|value| is_full || records.get(record + 1).is_none_or(|next| value.slot() < next.slot()))
+    })
 }
 
-impl Groups {
+impl Candidate {
     /// `None` if the values repeat too seldom.
-    fn of<'a>(position: usize, key: &Field<'a>, records: &Nodes<'a>, room: &HeaderRoom) -> Option<Self> {
-        let most = (key.column.len() * 2 / (room.pages * 2 + 1)).min(room.bytes / SHORTEST_ROW);
-        let mut groups = Self { key: position, firsts: Vec::new(), repeats: Vec::new() };
+    fn new<'a>(position: usize, key: &Field<'a>, records: &Nodes<'a>, room: &HeaderRoom) -> Option<Self> {
+        // With more groups, the keys alone would cost the header about what the table saves.
+        let most_that_pay = key.column.len() * 2 / (room.pages * 2 + 1);
+        let most = most_that_pay.min(room.bytes / SHORTEST_ROW).min(NO_GROUP.into());
+        let mut groups = Vec::new();
+        let mut firsts = Vec::new();
         let mut seen = HashMap::<_, _, foldhash::fast::RandomState>::default();
-        for record in 0..records.len() {
-            let Some(value) = value_in(key, record, records) else { continue };
-            match *seen.entry(value.raw()).or_insert(record) {
-                first if first != record => groups.repeats.push((record, first)),
-                _ if groups.firsts.len() < most => groups.firsts.push(record),
-                _ => return None,
+        for (record, value) in by_record(key, records).enumerate() {
+            let group = value.map_or(NO_GROUP, |value| *seen.entry(value.raw()).or_insert(firsts.len() as u16));
+            if value.is_some() && usize::from(group) == firsts.len() {
+                (firsts.len() < most).then(|| firsts.push(record))?;
             }
+            groups.push(group);
         }
-        Some(groups)
+        let key_bytes = firsts.len() * value_bytes(key);
+        Some(Self { key: position, groups, firsts, key_bytes, dependents: Vec::new() })
     }
 
-    fn dependents<'a>(&self, leaves: &[Leaf<'_, 'a>], records: &Nodes<'a>, room: &HeaderRoom) -> Vec<Dependent> {
-        let others = leaves.iter().enumerate().filter(|(position, _)| *position != self.key);
-        let dependent = |(position, leaf): (usize, &Leaf<'_, 'a>)| {
-            let value = |record: usize| value_in(leaf.field, record, records).map(Node::raw);
-            let agrees = self.repeats.iter().all(|(record, first)| value(*record) == value(*first));
-            if !agrees || !self.may_move(leaf, &leaves[self.key], records) {
-                return None;
+    fn header_bytes(&self) -> usize {
+        self.key_bytes + self.dependents.iter().map(|leaf| leaf.header_bytes).sum::<usize>()
+    }
+
+    fn gain(&self, room: &HeaderRoom) -> usize {
+        let saved: usize = self.dependents.iter().map(|leaf| leaf.saved_bytes).sum();
+        saved.saturating_sub(self.key_bytes * room.pages)
+    }
+
+    /// `None` unless the leaf at `position` has one value in each group, and may move to the header with a gain.
+    fn dependent<'a>(
+        &self,
+        position: usize,
+        leaves: &[Leaf<'_, 'a>],
+        records: &Nodes<'a>,
+        room: &HeaderRoom,
+    ) -> Option<Dependent> {
+        let leaf = &leaves[position];
+        let key = &leaves[self.key];
+        let is_of_entity = key.field.is_in_mention && leaf.prefix.starts_with(&*key.prefix);
+        self.may_move(leaf.field, key.field, is_of_entity).then_some(())?;
+
+        let mut values = SmallVec::<[_; 32]>::new();
+        let mut first_repeated = None;
+        let mut do_repeats_vary = false;
+        for (value, group) in by_record(leaf.field, records).zip(&self.groups) {
+            let value = value.map(Node::raw);
+            match values.get(usize::from(*group)) {
+                // A record without the key has no row to look its value up in.
+                _ if *group == NO_GROUP => value.is_none().then_some(())?,
+                None => values.push(value),
+                Some(known) if *known != value => return None,
+                Some(_) => {
+                    do_repeats_vary =
+                        do_repeats_vary || value.is_some_and(|value| *first_repeated.get_or_insert(value) != value)
+                }
             }
-            let in_header = self.firsts.iter().filter(|first| value(**first).is_some()).count();
-            let repeated = self.repeats.iter().filter(|(record, _)| value(*record).is_some()).count();
-            // A record without the key has no row to look its value up in.
-            if in_header + repeated < leaf.field.column.len() || repeated == 0 {
-                return None;
-            }
-            let nulls = self.firsts.len() - in_header;
-            let header_bytes = in_header * value_bytes(leaf.field) + nulls * NULL_BYTES;
-            let saved_bytes = field_bytes(leaf.field).checked_sub(header_bytes * room.pages)?;
-            Some(Dependent { leaf: position, header_bytes: header_bytes + leaf.name.len(), saved_bytes })
-        };
-        others.filter_map(dependent).collect()
+        }
+        (do_repeats_vary || is_of_entity && first_repeated.is_some()).then_some(())?;
+        let filled = values.iter().flatten().count();
+        let header_bytes = filled * value_bytes(leaf.field) + (values.len() - filled) * NULL_BYTES;
+        let saved_bytes = field_bytes(leaf.field).checked_sub(header_bytes * room.pages)?;
+        Some(Dependent { leaf: position, header_bytes: header_bytes + leaf.name_bytes(), saved_bytes })
     }
 
     /// A record keeps its states, its amounts, and a name for each thing that it mentions.
-    fn may_move<'a>(&self, leaf: &Leaf<'_, 'a>, key: &Leaf<'_, '_>, records: &Nodes<'a>) -> bool {
-        let column = &leaf.field.column;
-        let entity = &key.name[..key.name.len() - key.field.column.key.unquoted().len()];
-        let is_of_entity = key.field.is_in_mention && leaf.name.starts_with(entity);
-        let is_no_chance = || {
-            let values = self.repeats.iter().filter_map(|(record, _)| value_in(leaf.field, *record, records));
-            let mut values = values.map(Node::raw);
-            let varies = values.next().is_some_and(|first| values.any(|other| other != first));
-            varies
-                && self.repeats.len() >= FEWEST_REPEATS.max(self.firsts.len())
-                && value_bytes(leaf.field) >= SHORTEST_MOVED
-        };
-        match column.salience() {
-            _ if column.is_name() => is_of_entity && key.field.column.is_name(),
-            Salience::State if column.is_scalar() => is_of_entity,
-            _ => is_of_entity || is_no_chance() && !leaf.field.is_requested,
+    fn may_move(&self, leaf: &Field<'_>, key: &Field<'_>, is_of_entity: bool) -> bool {
+        let repeats = key.column.len() - self.firsts.len();
+        let is_no_chance = repeats >= FEWEST_REPEATS.max(self.firsts.len());
+        match leaf.column.salience() {
+            _ if leaf.column.is_name() => is_of_entity && key.column.is_name(),
+            Salience::State if leaf.column.is_scalar() => is_of_entity,
+            _ => is_of_entity || is_no_chance && !leaf.is_requested && value_bytes(leaf) >= SHORTEST_MOVED,
         }
     }
 }

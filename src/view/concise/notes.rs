@@ -21,7 +21,7 @@ pub(super) fn add(field: &mut Field<'_>, room: &mut HeaderRoom) {
     let column = &field.column;
     // Labels and assignees read better as their names, which a lookup leaves of them.
     let is_name = |field: &Field<'_>| field.is_in_mention && field.column.is_name();
-    if column.len() <= room.pages || field.inner().is_some_and(|inner| inner.fields.iter().any(is_name)) {
+    if field.inner().is_some_and(|inner| inner.fields.iter().any(is_name)) {
         return;
     }
     let shown = field_bytes(field);
@@ -29,7 +29,8 @@ pub(super) fn add(field: &mut Field<'_>, room: &mut HeaderRoom) {
         return;
     }
     let share_shown = shown as f64 / column.values.bytes() as f64;
-    let mut counts = HashMap::<_, usize, foldhash::fast::RandomState>::default();
+    let mut counts =
+        HashMap::<_, usize, _>::with_capacity_and_hasher(column.len(), foldhash::fast::RandomState::default());
     column.values.iter().for_each(|value| *counts.entry(value.raw()).or_default() += 1);
     if counts.len() == column.len() {
         return;

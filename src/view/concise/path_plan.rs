@@ -1,6 +1,6 @@
 //! What becomes of the values at each path of a document.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, rc::Rc};
 
 use super::{columns::Column, noise::Noise};
 use crate::{
@@ -152,10 +152,21 @@ pub(super) enum Cell {
     Lookup(usize),
 }
 
-/// A field that is not flattened any further, with its dotted name in the objects that it was reached from.
+/// A field that is not flattened any further.
 pub(super) struct Leaf<'p, 'a> {
-    pub(super) name: String,
+    /// The dotted way to its object from the objects that it was reached from, such as `commit.author.`.
+    pub(super) prefix: Rc<str>,
     pub(super) field: &'p mut Field<'a>,
+}
+
+impl Leaf<'_, '_> {
+    pub(super) fn name(&self) -> String {
+        [&self.prefix, self.field.column.key.unquoted()].concat()
+    }
+
+    pub(super) fn name_bytes(&self) -> usize {
+        self.prefix.len() + self.field.column.key.unquoted().len()
+    }
 }
 
 impl<'a> PathPlan<'a> {
@@ -171,27 +182,26 @@ impl<'a> PathPlan<'a> {
         })
     }
 
-    /// The leaves that an object may have to write, in the document's order.
-    pub(super) fn leaves(&mut self) -> Vec<Leaf<'_, 'a>> {
+    /// The leaves that an object may have to write and that have at least `fewest` values, in the document's order.
+    pub(super) fn leaves(&mut self, fewest: usize) -> Vec<Leaf<'_, 'a>> {
         let mut leaves = Vec::with_capacity(self.fields.len());
-        self.add_leaves("", &mut leaves);
+        self.add_leaves(Rc::default(), fewest, &mut leaves);
         leaves
     }
 
-    fn add_leaves<'p>(&'p mut self, prefix: &str, leaves: &mut Vec<Leaf<'p, 'a>>) {
+    fn add_leaves<'p>(&'p mut self, prefix: Rc<str>, fewest: usize, leaves: &mut Vec<Leaf<'p, 'a>>) {
         for field in &mut self.fields {
             let is_written = field.is_shown() || matches!(field.fate, Fate::Usual(_));
-            if !is_written || matches!(field.cell, Cell::Lookup(_)) {
+            if !is_written || field.column.len() < fewest || matches!(field.cell, Cell::Lookup(_)) {
                 continue;
             }
-            let key = field.column.key.unquoted();
             if field.flattened().is_none() {
-                leaves.push(Leaf { name: [prefix, key].concat(), field });
+                leaves.push(Leaf { prefix: prefix.clone(), field });
                 continue;
             }
-            let step = field.step_inside();
+            let inner_prefix = [&prefix, field.column.key.unquoted(), field.step_inside()].concat();
             if let Some(inner) = field.inner_mut() {
-                inner.add_leaves(&[prefix, key, step].concat(), leaves);
+                inner.add_leaves(inner_prefix.into(), fewest, leaves);
             }
         }
     }

@@ -4,7 +4,7 @@
 
 use super::{
     lookups, notes,
-    path_plan::{Fate, Field, Leaf, PathPlan},
+    path_plan::{Cell, Fate, Field, PathPlan},
 };
 use crate::view::Size;
 
@@ -33,16 +33,23 @@ pub(super) fn state_once(records: &mut PathPlan<'_>, page: Size) {
 }
 
 fn visit(objects: &mut PathPlan<'_>, room: &mut HeaderRoom) {
-    for leaf in objects.leaves().into_iter().filter(|leaf| matches!(leaf.field.fate, Fate::Shown)) {
-        notes::add(leaf.field, room);
+    // A value must come up more often than the header does.
+    let fewest = room.pages + 1;
+    if objects.objects.len() < fewest {
+        return;
     }
-    lookups::add(objects, room);
-    for Leaf { field, .. } in objects.leaves() {
+    let records = objects.objects.clone();
+    let mut leaves = objects.leaves(fewest);
+    leaves.retain(|leaf| matches!(leaf.field.fate, Fate::Shown));
+    leaves.iter_mut().for_each(|leaf| notes::add(leaf.field, room));
+    let lookups = lookups::find(&mut leaves, &records, room);
+    for field in leaves.into_iter().map(|leaf| leaf.field).filter(|field| field.cell == Cell::None) {
         let are_most_noted = field.notes.as_ref().is_some_and(|notes| notes.references * 2 > field.column.len());
         if let Some(inner) = field.inner_mut().filter(|_| !are_most_noted) {
             visit(inner, room);
         }
     }
+    objects.lookups = lookups;
 }
 
 /// About the bytes that the values of all the objects take in the view.
@@ -54,9 +61,8 @@ pub(super) fn field_bytes(field: &Field<'_>) -> usize {
     let bytes = match (field.fate, field.inner()) {
         (Fate::Shown, Some(inner)) => shown_bytes(inner),
         (Fate::Shown, None) => {
-            let clip = field.clip.filter(|_| field.inside.is_none());
-            let value = field.column.typical_bytes(clip.map_or(usize::MAX, |clip| clip + MARKER_BYTES));
-            field.column.len() * (value + ",".len())
+            let most = field.clip.filter(|_| field.inside.is_none()).map_or(usize::MAX, |clip| clip + MARKER_BYTES);
+            field.column.len() * (field.column.typical_bytes().min(most) + ",".len())
         }
         _ => 0,
     };

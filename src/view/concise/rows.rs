@@ -52,7 +52,7 @@ pub(super) fn lay_out_nested(records: &mut PathPlan<'_>, room: Size) {
 }
 
 fn lay_out_lists(objects: &mut PathPlan<'_>, record_bytes: usize, room: Size) {
-    for field in &mut objects.fields {
+    for field in objects.fields.iter_mut().filter(|field| field.nesting != Nesting::None) {
         let is_list = field.nesting == Nesting::Items;
         let is_group = is_list && field_bytes(field) as f64 >= record_bytes as f64 * GROUP_SHARE;
         let Some(inner) = field.inner_mut() else { continue };
@@ -62,7 +62,7 @@ fn lay_out_lists(objects: &mut PathPlan<'_>, record_bytes: usize, room: Size) {
         }
         let choice = Choice::new(inner, if is_group { Level::Group } else { Level::Nested });
         // Each page has the key, so it must stay short even if each of its bytes is a token.
-        let key_bytes: usize = choice.cells.iter().map(|leaf| leaf.name.len() + leaf.field.suffix.len()).sum();
+        let key_bytes: usize = choice.cells.iter().map(|leaf| leaf.name_bytes() + leaf.field.suffix.len()).sum();
         let is_readable = choice.cells.len() <= MOST_NESTED_CELLS || is_group;
         if is_readable && key_bytes < room.scaled(KEY_SHARE).tokens && choice.covers_most_values() {
             let layout = choice.assign();
@@ -90,7 +90,7 @@ enum Level {
 impl Level {
     /// Commas part the names of a nested row, and rows within rows within rows are hard to follow.
     fn can_name(self, leaf: &Leaf<'_, '_>) -> bool {
-        self == Self::Record || !leaf.name.contains(',') && (self == Self::Group || !leaf.field.suffix.ends_with(']'))
+        self == Self::Record || !leaf.name().contains(',') && (self == Self::Group || !leaf.field.suffix.ends_with(']'))
     }
 }
 
@@ -105,15 +105,17 @@ struct Choice<'p, 'a> {
 impl<'p, 'a> Choice<'p, 'a> {
     fn new(objects: &'p mut PathPlan<'a>, level: Level) -> Self {
         let count = objects.objects.len();
-        let leaves = objects.leaves();
+        let leaves = objects.leaves(0);
         // A key with a dot in it may read like the path of another field.
-        let mut names = HashSet::with_capacity_and_hasher(leaves.len(), foldhash::fast::RandomState::default());
-        let can_be_cell: Vec<_> = (leaves.iter())
-            .map(|leaf| {
-                let is_clear = !leaf.name.starts_with('(') && level.can_name(leaf) && names.insert(&*leaf.name);
-                is_clear && leaf.field.column.len() > 0 && !has_long_usual_value(leaf.field)
-            })
-            .collect();
+        let has_odd_keys = leaves
+            .iter()
+            .any(|leaf| leaf.prefix.starts_with('(') || leaf.field.column.key.raw().contains(['.', '(', '[']));
+        let mut names = HashSet::<_, foldhash::fast::RandomState>::default();
+        let mut can_be_cell = |leaf: &Leaf<'_, '_>| {
+            let is_clear = !has_odd_keys || !leaf.name().starts_with('(') && names.insert(leaf.name());
+            is_clear && leaf.field.column.len() > 0 && !has_long_usual_value(leaf.field) && level.can_name(leaf)
+        };
+        let can_be_cell: Vec<_> = leaves.iter().map(&mut can_be_cell).collect();
         let is_frequent = |leaf: &Leaf<'_, '_>| {
             let filled = leaf.field.column.len();
             let one_in = if level == Level::Nested { NESTED_CELL_ONE_IN } else { CELL_ONE_IN };
@@ -141,19 +143,20 @@ impl<'p, 'a> Choice<'p, 'a> {
         let outermost = |test: fn(&Column<'a>) -> bool| {
             let leaves = self.cells.iter().filter(|leaf| test(&leaf.field.column) && !leaf.field.is_in_mention);
             let leaves = leaves.filter(|leaf| leaf.field.column.len() == self.count);
-            leaves.min_by_key(|leaf| leaf.name.matches('.').count()).map(|leaf| leaf.field.column.key.slot())
+            leaves.min_by_key(|leaf| leaf.prefix.matches('.').count()).map(|leaf| leaf.field.column.key.slot())
         };
         let leading = [outermost(Column::is_own_id), outermost(Column::is_name)];
         self.cells.sort_by_cached_key(|leaf| {
             let column = &leaf.field.column;
-            let is_long =
-                leaf.field.inside.is_some() || column.is_scalar() && column.typical_bytes(usize::MAX) >= LONG_TEXT;
+            let is_long = leaf.field.inside.is_some() || column.is_scalar() && column.typical_bytes() >= LONG_TEXT;
             let lead = leading.iter().position(|slot| *slot == Some(column.key.slot()));
             let is_sparse = column.len() * 2 < self.count;
             (lead.unwrap_or(leading.len()), is_sparse, is_long)
         });
         let mut names = Vec::with_capacity(self.cells.len());
-        for (cell, Leaf { name, field }) in with_numbers_apart(self.cells).into_iter().enumerate() {
+        for (cell, leaf) in with_numbers_apart(self.cells).into_iter().enumerate() {
+            let name = leaf.name();
+            let field = leaf.field;
             if matches!(field.fate, Fate::Usual(_)) {
                 field.fate = Fate::Shown;
             }

@@ -52,7 +52,7 @@ impl Writer<'_> {
             if let Some(value) = stated(field.fate) {
                 self.key(field, "");
                 self.field_value(value, field);
-            } else if let Some(inner) = field.inner() {
+            } else if let Some(inner) = field.inner().filter(|inner| states_any(inner, stated)) {
                 let key = [field.column.key.unquoted(), scope_of(field)].concat();
                 self.section(&key, |writer| writer.shared(inner, stated));
             }
@@ -80,7 +80,8 @@ impl Writer<'_> {
                 writer.out.text.push(']');
             });
         }
-        for (field, inner) in objects.fields.iter().filter_map(|field| Some((field, field.inner()?))) {
+        for field in &objects.fields {
+            let Some(inner) = field.inner().filter(|inner| has_lookups(inner)) else { continue };
             self.lookups(inner, &[prefix, field.column.key.unquoted(), field.step_inside()].concat());
         }
     }
@@ -100,6 +101,17 @@ impl Writer<'_> {
             field.inner().into_iter().for_each(|inner| self.notes(inner));
         }
     }
+}
+
+fn states_any(objects: &PathPlan<'_>, stated: Stated) -> bool {
+    let is_stated = |field: &Field<'_>| {
+        stated(field.fate).is_some() || field.inner().is_some_and(|inner| states_any(inner, stated))
+    };
+    objects.fields.iter().any(is_stated)
+}
+
+fn has_lookups(objects: &PathPlan<'_>) -> bool {
+    !objects.lookups.is_empty() || objects.fields.iter().filter_map(Field::inner).any(has_lookups)
 }
 
 /// Adds the leaves of the `objects` that have this `cell`, each with its dotted name.

@@ -160,7 +160,7 @@ impl Writer<'_> {
     }
 
     /// Whether an object writes this value of the field itself.
-    #[inline]
+    #[inline(always)]
     fn writes(&self, field: &Field<'_>, value: Node<'_>) -> bool {
         let is_left_to_object = match field.fate {
             Fate::Shown if matches!(field.cell, Cell::Lookup(_)) => self.notation == Notation::Plain,
