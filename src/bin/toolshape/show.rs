@@ -26,7 +26,11 @@ pub(crate) fn change(old: usize, new: usize) -> String {
     let percent = 100.0 * (new as f64 - old as f64) / old.max(1) as f64;
     // Only nothing at all is a hundred percent less.
     let percent = if new > 0 { percent.max(-99.9) } else { percent };
-    if old == new { "0%".to_owned() } else { format!("{percent:+.1}%") }
+    match old {
+        _ if old == new => "0%".to_owned(),
+        0 => "-".to_owned(),
+        _ => format!("{percent:+.1}%"),
+    }
 }
 
 /// A server's text with whatever could steer a terminal spelled out, and at most `length` characters of it.

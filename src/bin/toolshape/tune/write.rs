@@ -115,14 +115,13 @@ impl Tuning<'_> {
     }
 
     fn offer(&self, advice: &Advice) -> String {
-        let Some((fields, spending)) = &advice.hiding else { return String::new() };
+        // A rule takes the place of the overview and the built-in concise view, which often save more.
+        let saving =
+            advice.hiding.as_ref().filter(|(_, spending)| self.goal.cost(*spending) < self.goal.cost(advice.tuned));
+        let Some((fields, spending)) = saving else { return String::new() };
         let shares =
             fields.iter().map(|field| format!("  {:>3.0}% {}", 100.0 * field.share, show::printable(&field.path, 100)));
-        let verdict = if self.goal.cost(*spending) < self.goal.cost(advice.tuned) {
-            "If the model can do without them, uncomment this rule, in place of any that the tool has:"
-        } else {
-            "A rule replaces the overview and the built-in concise view, which save more, so add to it before you use it:"
-        };
+        let verdict = "If the model can do without them, uncomment this rule, in place of any that the tool has:";
         let lines = ["The costliest fields:".to_owned()].into_iter().chain(shares).chain([verdict.to_owned()]);
         let lines = lines.chain(self.effect(advice.tuned, *spending));
         format!("{}\n{OFFER}{}", comments(lines), Array::from_iter(fields.iter().map(|field| &field.path)))
