@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::{
-    bench::Bench,
     chromium,
     model::{Reply, diligent},
+    setup::Setup,
 };
 
 const MARKUP: &str = "</pre></q><script>1</script><img src=x>";
@@ -28,8 +28,8 @@ const INSPECTOR: &str = r#"<iframe src="page.html" style="width: WIDTHpx; height
     card: getComputedStyle(page.querySelector('section')).backgroundColor,
   })"></iframe>"#;
 
-fn page_with_markup() -> Bench {
-    let bench = Bench::new(|request| match (request.prompt(), request.results().len()) {
+fn page_with_markup() -> Setup {
+    let setup = Setup::new(|request| match (request.prompt(), request.results().len()) {
         (MARKUP, 0) => Reply::Call(MARKUP, json!({"id": MARKUP})),
         (MARKUP, _) => Reply::Say(format!("<feedback>{MARKUP}</feedback><response>{MARKUP}</response>")),
         _ => diligent(request),
@@ -37,8 +37,8 @@ fn page_with_markup() -> Bench {
     let tasks = format!(
         "[[task]]\nprompt = 'How many are open?'\nanswer = 1000\n[[task]]\nprompt = '{MARKUP}'\nanswer = '<img src=y>'"
     );
-    bench.write("tasks.toml", tasks).json("--html page.html");
-    bench
+    setup.write("tasks.toml", tasks).json("--html page.html");
+    setup
 }
 
 #[test]
@@ -53,9 +53,9 @@ fn the_page_has_every_transcript_and_no_markup_from_them() {
 #[test]
 #[ignore = "needs Chromium; .ci/browser runs it"]
 fn a_browser_opens_transcripts_and_shows_them_as_text() {
-    let bench = page_with_markup();
+    let setup = page_with_markup();
     for (theme, width, card) in [("light", "1240", "rgb(255, 255, 255)"), ("dark", "400", "rgb(24, 28, 37)")] {
-        let seen = chromium::inspect(&bench.path(""), theme == "dark", &INSPECTOR.replace("WIDTH", width));
+        let seen = chromium::inspect(&setup.path(""), theme == "dark", &INSPECTOR.replace("WIDTH", width));
         let figures = ["injected", "closed", "opened", "accuracy", "overflow"].map(|name| &seen[name]);
         assert_eq!(figures, [0, 0, 14, 50, 0], "{theme}");
         assert_eq!(seen["card"], card);
@@ -64,6 +64,6 @@ fn a_browser_opens_transcripts_and_shows_them_as_text() {
 
         let picture = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("eval-{theme}.png"));
         let screenshot = format!("--screenshot={}", picture.display());
-        chromium::run(&bench.path(""), theme == "dark", &["--window-size=1240,1100", &screenshot, "page.html"]);
+        chromium::run(&setup.path(""), theme == "dark", &["--window-size=1240,1100", &screenshot, "page.html"]);
     }
 }

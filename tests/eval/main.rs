@@ -1,7 +1,6 @@
 //! `toolshape eval`, against a scripted model and an MCP server, both on loopback.
 #![cfg(feature = "cli")]
 
-mod bench;
 #[path = "../measure/chromium.rs"]
 mod chromium;
 mod html;
@@ -12,4 +11,5 @@ mod real;
 mod results;
 mod saving;
 mod server;
+mod setup;
 mod tools;

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::{
-    bench::{Bench, KEY, Output},
     model::{OUTPUT_TOKENS, Reply, Request, answer, diligent},
+    setup::{KEY, Output, Setup},
 };
 
 const OPENAI: &str = "--model openai::m";
@@ -30,9 +30,9 @@ fn a_whole_conversation_goes_through_each_api() {
             r#""thoughtSignature":"signed""#,
         ),
     ] {
-        let bench = Bench::new(diligent);
-        let arm = &bench.json(&format!("{model} --arm shaped"))["arms"][0];
-        let requests = bench.requests();
+        let setup = Setup::new(diligent);
+        let arm = &setup.json(&format!("{model} --arm shaped"))["arms"][0];
+        let requests = setup.requests();
         assert_eq!([&arm["runs"], &arm["right"], &arm["tool_calls"]], [2, 1, 4], "{model}");
         assert_eq!(arm["input_tokens"], requests.iter().map(Request::input_tokens).sum::<usize>(), "{model}");
         assert_eq!(arm["output_tokens"], 6 * OUTPUT_TOKENS);
@@ -57,20 +57,20 @@ fn rate_limits_and_outages_are_waited_out() {
         (GEMINI, 429, error(json!({"status": "RESOURCE_EXHAUSTED", "message": "Quota", "details": retry_info})), None),
         (GEMINI, 503, error(json!({"status": "UNAVAILABLE", "message": "Overloaded"})), None),
     ] {
-        let bench = Bench::new(move |request| match request.number {
+        let setup = Setup::new(move |request| match request.number {
             0 => Reply::Refuse(status, body.clone(), wait),
             _ => answer("1000"),
         });
-        let arm = &bench.json(&format!("{model} --arm direct"))["arms"][0];
+        let arm = &setup.json(&format!("{model} --arm direct"))["arms"][0];
         assert_eq!([&arm["runs"], &arm["right"], &arm["output_tokens"]], [2, 1, 2 * OUTPUT_TOKENS], "{model} {status}");
-        assert_eq!(bench.requests()[0].body, bench.requests()[1].body);
+        assert_eq!(setup.requests()[0].body, setup.requests()[1].body);
     }
 }
 
 #[test]
 fn a_provider_that_stays_down_is_not_blamed_on_the_tools() {
-    let bench = Bench::new(|_| Reply::Refuse(503, error(json!({"message": "Down"})), Some("0")));
-    let output = bench.run("--json --repeat 5");
+    let setup = Setup::new(|_| Reply::Refuse(503, error(json!({"message": "Down"})), Some("0")));
+    let output = setup.run("--json --repeat 5");
     output.assert_error("the provider failed: 503 Service Unavailable: Down");
     let arm = &output.json()["arms"][0];
     assert_eq!(
@@ -78,14 +78,14 @@ fn a_provider_that_stays_down_is_not_blamed_on_the_tools() {
         [&json!(0), &Value::Null, &json!({"provider_failed": 2})]
     );
     // Three runs, each with a request and six more tries.
-    assert_eq!(bench.requests().len(), 21);
+    assert_eq!(setup.requests().len(), 21);
 }
 
 #[test]
 fn a_wait_of_hours_is_not_waited() {
-    let bench = Bench::new(|_| Reply::Refuse(429, error(json!({"message": "Tomorrow"})), Some("86400")));
-    bench.run("--arm direct").assert_error("2 runs failed");
-    assert_eq!(bench.requests().len(), 2);
+    let setup = Setup::new(|_| Reply::Refuse(429, error(json!({"message": "Tomorrow"})), Some("86400")));
+    setup.run("--arm direct").assert_error("2 runs failed");
+    assert_eq!(setup.requests().len(), 2);
 }
 
 #[test]
@@ -97,11 +97,11 @@ fn a_wrong_key_model_or_account_stops_everything_and_shows_no_key() {
         (ANTHROPIC, 404, json!({"type": "not_found_error", "message": message})),
         (GEMINI, 400, json!({"details": [{"reason": "API_KEY_INVALID"}], "message": message})),
     ] {
-        let bench = Bench::new(move |_| Reply::Refuse(status, error(body.clone()), None));
-        let output = bench.run(&format!("{model} --runs runs --html page.html"));
+        let setup = Setup::new(move |_| Reply::Refuse(status, error(body.clone()), None));
+        let output = setup.run(&format!("{model} --runs runs --html page.html"));
         output.assert_error("Refused [key]");
-        assert_eq!(bench.requests().len(), 1);
-        let written = [output.stdout, output.stderr, bench.read("runs/transcripts.ndjson"), bench.read("page.html")];
+        assert_eq!(setup.requests().len(), 1);
+        let written = [output.stdout, output.stderr, setup.read("runs/transcripts.ndjson"), setup.read("page.html")];
         assert!(written.iter().all(|text| text.contains("Refused") && !text.contains(KEY)));
     }
 }
@@ -115,11 +115,11 @@ fn a_result_too_long_for_the_model_counts_against_its_arm() {
         (ANTHROPIC, 400, json!({"message": "prompt is too long: 20000 tokens > 9000 maximum"})),
         (GEMINI, 400, json!({"message": "The input token count (20000) exceeds the maximum"})),
     ] {
-        let bench = Bench::new(move |request| match request.input_tokens() {
+        let setup = Setup::new(move |request| match request.input_tokens() {
             ..9_000 => diligent(request),
             _ => Reply::Refuse(status, error(body.clone()), None),
         });
-        let arms = &bench.json(model)["arms"];
+        let arms = &setup.json(model)["arms"];
         assert_eq!(
             [&arms[0]["runs"], &arms[0]["right"], &arms[0]["endings"]["too_long"], &arms[1]["right"]],
             [2, 0, 2, 1]
@@ -136,16 +136,16 @@ fn a_reply_without_an_answer_says_why() {
         (message(json!({"content": "<response>10"}), "length"), "token_limit"),
         (message(json!({"tool_calls": garbled}), "tool_calls"), "garbled_call"),
     ] {
-        let bench = Bench::new(move |_| Reply::Verbatim(body.clone()));
-        assert_eq!(bench.json("--arm direct")["arms"][0]["endings"], json!({ending: 2}));
+        let setup = Setup::new(move |_| Reply::Verbatim(body.clone()));
+        assert_eq!(setup.json("--arm direct")["arms"][0]["endings"], json!({ending: 2}));
     }
 }
 
 #[test]
 fn only_a_hosted_model_needs_a_key() {
-    let bench = Bench::new(|_| answer("1000"));
+    let setup = Setup::new(|_| answer("1000"));
     let run = |mut command: std::process::Command| Output::from(command.env_remove("OPENAI_API_KEY").output().unwrap());
-    assert_eq!(run(bench.eval("")).code, Some(0));
-    run(bench.toolshape("eval tasks.toml --model openai::m -- absent")).assert_error("needs a key in OPENAI_API_KEY");
-    run(bench.toolshape("eval tasks.toml --model mystery -- absent")).assert_error("cannot tell who serves `mystery`");
+    assert_eq!(run(setup.eval("")).code, Some(0));
+    run(setup.toolshape("eval tasks.toml --model openai::m -- absent")).assert_error("needs a key in OPENAI_API_KEY");
+    run(setup.toolshape("eval tasks.toml --model mystery -- absent")).assert_error("cannot tell who serves `mystery`");
 }

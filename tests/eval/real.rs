@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::{
-    bench::{Bench, Output},
     model::{Reply, answer},
+    setup::{Output, Setup},
 };
 
 /// A jq program for each task, by a word of its prompt.
@@ -17,9 +17,9 @@ const SOLUTIONS: [(&str, &str); 6] = [
     ("build", r#".[] | select(.body | contains("build 1234")).number"#),
 ];
 
-fn evaluate(bench: &Bench, model: &str) -> Value {
+fn evaluate(setup: &Setup, model: &str) -> Value {
     let root = env!("CARGO_MANIFEST_DIR");
-    let mut command = bench.toolshape("eval --json --timeout 3000");
+    let mut command = setup.toolshape("eval --json --timeout 3000");
     command.arg(format!("{root}/examples/issue_tracker_tasks.toml")).args(model.split(' '));
     command.args([
         "--",
@@ -39,7 +39,7 @@ fn evaluate(bench: &Bench, model: &str) -> Value {
 #[test]
 #[ignore = "builds the example"]
 fn the_examples_answers_are_what_its_server_gives() {
-    let bench = Bench::new(|request| match &request.results()[..] {
+    let setup = Setup::new(|request| match &request.results()[..] {
         [] => Reply::Call("list_issues", json!({})),
         [overview] => {
             let cursor = &regex::Regex::new(r#""cursor":\s*"([\w-]+)""#).unwrap().captures(overview).unwrap()[1];
@@ -54,6 +54,6 @@ fn the_examples_answers_are_what_its_server_gives() {
             answer(user.and_then(|user| user["name"].as_str()).unwrap_or(found))
         }
     });
-    let arm = &evaluate(&bench, &format!("--arm shaped --model scripted --base-url {}/v1", bench.url))["arms"][0];
+    let arm = &evaluate(&setup, &format!("--arm shaped --model scripted --base-url {}/v1", setup.url))["arms"][0];
     assert_eq!([&arm["runs"], &arm["right"]], [6, 6], "{arm}");
 }

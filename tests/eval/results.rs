@@ -3,15 +3,15 @@
 use serde_json::json;
 
 use crate::{
-    bench::Bench,
     model::{Reply, Request, answer, diligent},
+    setup::Setup,
 };
 
 #[test]
 fn each_arm_has_its_figures_and_is_held_against_another() {
-    let bench = Bench::new(diligent);
+    let setup = Setup::new(diligent);
     let evaluation =
-        bench.write("exact.toml", "defaults.format = 'detailed'").json("--config exact.toml --repeat 3 --jobs 4");
+        setup.write("exact.toml", "defaults.format = 'detailed'").json("--config exact.toml --repeat 3 --jobs 4");
     let figures = |index: usize| {
         json!(["name", "tasks", "runs", "right", "tool_calls"].map(|key| &evaluation["arms"][index][key]))
     };
@@ -28,11 +28,11 @@ fn each_arm_has_its_figures_and_is_held_against_another() {
 
 #[test]
 fn the_table_shows_misses_and_feedback_as_text() {
-    let text = Bench::new(|_| Reply::Say("<feedback>Odd\u{1b}[2J\nnames</feedback><response>1000</response>".into()))
+    let text = Setup::new(|_| Reply::Say("<feedback>Odd\u{1b}[2J\nnames</feedback><response>1000</response>".into()))
         .run("")
         .stdout;
     for expected in [
-        "shaped against direct, over 2 pairs: accuracy +0 points (within noise)",
+        "shaped against direct, over 2 pairs: accuracy +0 points (within noise: too few runs)",
         "How many tickets are there? (wrong): \"1000\" for \"1500\"",
         r"feedback: Odd\u{1b}[2J names",
         "1/2",
@@ -44,14 +44,14 @@ fn the_table_shows_misses_and_feedback_as_text() {
 
 #[test]
 fn wrong_tools_bad_arguments_and_repeats_are_pointed_at() {
-    let bench = Bench::new(|request| match request.results().len() {
+    let setup = Setup::new(|request| match request.results().len() {
         0 => Reply::Call("get_ticket", json!({"id": "seven"})),
         1 | 2 => Reply::Call("get_ticket", json!({"id": 9_999})),
         3 => Reply::Call("count_tickets", json!({})),
         _ => answer("NOT_FOUND"),
     });
-    bench.write("tasks.toml", "[[task]]\nprompt = 'Count.'\nanswer = 1500\ntools = ['list_tickets']");
-    for arm in bench.json("")["arms"].as_array().unwrap() {
+    setup.write("tasks.toml", "[[task]]\nprompt = 'Count.'\nanswer = 1500\ntools = ['list_tickets']");
+    for arm in setup.json("")["arms"].as_array().unwrap() {
         let findings =
             arm["findings"].as_array().unwrap().iter().map(|each| json!([each["kind"], each["tool"], each["times"]]));
         let expected = [
@@ -69,7 +69,7 @@ fn wrong_tools_bad_arguments_and_repeats_are_pointed_at() {
 
 #[test]
 fn a_judge_grades_what_cannot_be_compared() {
-    let bench = Bench::new(|request| match request.body["model"].as_str().unwrap() {
+    let setup = Setup::new(|request| match request.body["model"].as_str().unwrap() {
         "strict" if request.prompt().contains("cold") => Reply::Say("They agree. <verdict>Right</verdict>".into()),
         "strict" if request.prompt().contains("wet") => Reply::Say("<verdict>wrong</verdict>".into()),
         "strict" => Reply::Say("Who knows.".into()),
@@ -77,21 +77,21 @@ fn a_judge_grades_what_cannot_be_compared() {
     });
     let task = |answer| format!("[[task]]\nname = '{answer}'\nprompt = 'Why?'\nanswer = '{answer}'\njudge = true\n");
     let output =
-        bench.write("tasks.toml", ["cold", "wet", "odd"].map(task).concat()).run("--json --arm direct --judge strict");
+        setup.write("tasks.toml", ["cold", "wet", "odd"].map(task).concat()).run("--json --arm direct --judge strict");
     output.assert_error("1 run failed");
     let evaluation = output.json();
     assert_eq!(
         [&evaluation["arms"][0]["runs"], &evaluation["arms"][0]["right"], &evaluation["missing_runs"]],
         [2, 1, 1]
     );
-    assert!(evaluation["judge_tokens"].as_u64().unwrap() > 0 && bench.requests()[1].prompt().contains("it froze"));
+    assert!(evaluation["judge_tokens"].as_u64().unwrap() > 0 && setup.requests()[1].prompt().contains("it froze"));
 }
 
 #[test]
 fn the_baseline_fails_on_fewer_right_answers_or_more_tokens() {
-    let baseline = Bench::new(diligent).json("--arm shaped").to_string();
+    let baseline = Setup::new(diligent).json("--arm shaped").to_string();
     let check = |script: fn(&Request) -> Reply, flags: &str| {
-        Bench::new(script).write("base.json", &baseline).run(&format!("--baseline base.json {flags}"))
+        Setup::new(script).write("base.json", &baseline).run(&format!("--baseline base.json {flags}"))
     };
     let wasteful: fn(&Request) -> Reply = |request| match request.results().len() {
         ..8 => Reply::Call("get_ticket", json!({"id": 1})),
@@ -112,12 +112,12 @@ fn the_baseline_fails_on_fewer_right_answers_or_more_tokens() {
 
 #[test]
 fn tasks_are_read_however_they_were_saved() {
-    let bench = Bench::new(|request| answer(if request.prompt() == "Où?\nIci?" { "Liège" } else { "misread" }));
+    let setup = Setup::new(|request| answer(if request.prompt() == "Où?\nIci?" { "Liège" } else { "misread" }));
     let toml = "\u{feff}\r\n[[task]]\r\nprompt = '''\r\nOù?\r\nIci?'''\r\nanswer = 'LIÈGE'\r\n\r\n";
     let xml = "\u{feff}<evaluation>\r\n<qa_pair><question>Où?\r\nIci?</question><answer>Liège</answer></qa_pair></evaluation>";
     for text in [toml, xml] {
         for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
-            assert_eq!(bench.write("tasks.toml", bytes).json("--arm direct")["arms"][0]["right"], 1);
+            assert_eq!(setup.write("tasks.toml", bytes).json("--arm direct")["arms"][0]["right"], 1);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use axum::{Json, Router, http::StatusCode, response::IntoResponse, routing::post};
 use serde_json::{Value, json};
 
-use crate::bench::KEY;
+use crate::setup::KEY;
 
 /// The names of the tools that were called.
 pub(crate) type Calls = Arc<Mutex<Vec<String>>>;

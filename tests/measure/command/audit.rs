@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{Desk, number};
+use super::{Folder, number};
 use crate::recorder::VERSION_1;
 
 /// A tool with nothing wrong but what `changes` brings.
@@ -26,7 +26,7 @@ fn found(audit: &Value) -> Vec<String> {
 }
 
 fn findings(tools: &[Value]) -> Vec<String> {
-    found(&Desk::new().write("tools.json", json!(tools).to_string()).json("audit tools.json"))
+    found(&Folder::new().write("tools.json", json!(tools).to_string()).json("audit tools.json"))
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn a_power_goes_by_the_verb_and_the_subject_of_a_name() {
 fn what_pruning_saves_is_reported() {
     let schema = json!({"type": "object", "$defs": {"Unused": {"description": "word ".repeat(500)}}});
     let tools = json!([tool("x_ping", json!({"inputSchema": schema})), tool("x_pong", json!({}))]);
-    let audit = Desk::new().write("tools.json", tools.to_string()).json("audit tools.json");
+    let audit = Folder::new().write("tools.json", tools.to_string()).json("audit tools.json");
     let [tokens, prunable, shaped] = ["tokens", "prunable_tokens", "shaped_tokens"].map(|name| number(&audit[name]));
     assert!((500..520).contains(&prunable) && audit["tools"][1]["prunable_tokens"] == 0);
     assert!(tokens - prunable < shaped && shaped < tokens);
@@ -115,15 +115,16 @@ fn the_offered_configuration_applies_the_fixes() {
         bare("get_commit", "Shows one commit with its diff."),
         bare("a.b*", "Deprecated."),
     ];
-    let desk = Desk::new();
-    let toml = desk.write("crm-tools.json", json!({"tools": tools}).to_string()).stdout("audit crm-tools.json --toml");
+    let folder = Folder::new();
+    let toml =
+        folder.write("crm-tools.json", json!({"tools": tools}).to_string()).stdout("audit crm-tools.json --toml");
     assert!(toml.starts_with("# prefix = \"service_\"  # name it\n"), "a file's name is not the service's");
     let toml = toml.replace("# prefix = \"service_", "prefix = \"crm_");
     assert_eq!(toml.matches("# annotations.readOnlyHint = true").count(), 1);
 
     let edited = toml.replace("\n# ", "\n").replace("= \"\"", "= \"Finds a lead by its address, or makes one.\"");
-    desk.write("offered.toml", toml).write("edited.toml", edited);
-    let audit = |config| found(&desk.json(&format!("audit crm-tools.json --config {config}")));
+    folder.write("offered.toml", toml).write("edited.toml", edited);
+    let audit = |config| found(&folder.json(&format!("audit crm-tools.json --config {config}")));
     let left = [
         "missing-annotations crm_get_or_create_lead",
         "missing-annotations crm_get_commit",
@@ -131,11 +132,11 @@ fn the_offered_configuration_applies_the_fixes() {
     ];
     assert_eq!((audit("offered.toml"), audit("edited.toml")), (left.map(String::from).into(), vec![]));
     assert_eq!(
-        ["", " --config edited.toml"].map(|config| desk.run(&format!("audit crm-tools.json --strict{config}")).code),
+        ["", " --config edited.toml"].map(|config| folder.run(&format!("audit crm-tools.json --strict{config}")).code),
         [1, 0]
     );
 
-    let text = desk.stdout("audit crm-tools.json");
+    let text = folder.stdout("audit crm-tools.json");
     assert!(text.contains("thin-description (a heuristic)\n") && text.contains("missing-annotations\n"));
     assert!(text.contains("so clients assume that it may change things and destroy data"));
 }
@@ -143,22 +144,24 @@ fn the_offered_configuration_applies_the_fixes() {
 #[test]
 fn a_list_is_read_however_it_was_saved() {
     let line: Value = serde_json::from_str(VERSION_1.lines().next().unwrap()).unwrap();
-    let desk = Desk::new();
+    let folder = Folder::new();
     let tools = json!([line["tool"]]);
     let response = format!("\u{feff}{:#}\n\n", json!({"id": 1, "result": {"tools": tools}})).replace('\n', "\r\n");
-    desk.write("array", tools.to_string())
+    folder
+        .write("array", tools.to_string())
         .write("response", response)
         .write("recording", VERSION_1)
         .write("other", "{}");
     let tokens = toolshape::Tokenizer::o200k().count(&line["tool"].to_string());
     for file in ["array", "response", "recording"] {
         assert_eq!(
-            desk.json(&format!("audit {file}"))["tools"],
+            folder.json(&format!("audit {file}"))["tools"],
             json!([{"name": "greet", "tokens": tokens, "prunable_tokens": 0}])
         );
     }
     assert!(
-        desk.error("audit other")
+        folder
+            .error("audit other")
             .contains("other: not a list of tools, nor of a client's servers: there is no `tools` array")
     );
 }

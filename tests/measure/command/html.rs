@@ -2,7 +2,7 @@ use std::{fs, path::Path};
 
 use serde_json::json;
 
-use super::Desk;
+use super::Folder;
 use crate::chromium;
 
 const SCRIPT: &str = "<script>";
@@ -24,13 +24,13 @@ const INSPECTOR: &str = r#"<iframe src="report.html" style="width: 1240px; heigh
     ink: colours('svg text', 'fill'),
   })"></iframe>"#;
 
-fn hostile_page() -> Desk {
-    let desk = Desk::new();
+fn hostile_page() -> Folder {
+    let folder = Folder::new();
     let result = json!({"content": [{"type": "text", "text": json!([{FIELD: "word ".repeat(900)}]).to_string()}]});
     let call = json!({"tool": SCRIPT, "unix_ms": 0, "micros": 0, "arguments": {}, "result": result});
-    desk.write("calls", format!("{{\"toolshape\":1,\"call\":{call}}}\n")).record("calls", &[("list_users", 20)]);
-    desk.stdout("report calls --html report.html");
-    desk
+    folder.write("calls", format!("{{\"toolshape\":1,\"call\":{call}}}\n")).record("calls", &[("list_users", 20)]);
+    folder.stdout("report calls --html report.html");
+    folder
 }
 
 #[test]
@@ -43,19 +43,19 @@ fn the_page_has_no_markup_from_tools_and_fetches_nothing() {
 
 #[test]
 fn a_page_can_be_made_of_nothing() {
-    let desk = Desk::new();
-    desk.write("saved/empty.txt", "").stdout("report saved --html report.html");
-    assert!(!fs::read_to_string(desk.path("report.html")).unwrap().contains("NaN"));
+    let folder = Folder::new();
+    folder.write("saved/empty.txt", "").stdout("report saved --html report.html");
+    assert!(!fs::read_to_string(folder.path("report.html")).unwrap().contains("NaN"));
 }
 
 #[test]
 #[ignore = "needs Chromium; .ci/browser runs it"]
 fn a_browser_shows_names_as_text_in_both_themes() {
-    let desk = hostile_page();
+    let folder = hostile_page();
     for (is_dark, card, ink) in
         [(false, "rgb(255, 255, 255)", "rgb(27, 33, 48)"), (true, "rgb(24, 28, 37)", "rgb(230, 233, 239)")]
     {
-        let seen = chromium::inspect(desk.0.path(), is_dark, INSPECTOR);
+        let seen = chromium::inspect(folder.0.path(), is_dark, INSPECTOR);
         let labels = seen["labels"].as_array().unwrap();
         // In three plots and two tables.
         assert_eq!(labels.iter().filter(|label| *label == SCRIPT).count(), 5);
@@ -80,16 +80,16 @@ fn a_browser_draws_the_two_themes_differently() {
     let calls = tools.into_iter().flat_map(|(tool, calls, least, range)| vec![(tool, least, range); calls]);
     let calls: Vec<_> =
         calls.map(|(tool, least, range)| (tool, (least * f64::powf(range, random.f64())) as usize)).collect();
-    let desk = Desk::new();
+    let folder = Folder::new();
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    desk.write("toolshape.toml", desk.record("calls.jsonl", &calls).stdout("tune calls.jsonl"));
-    desk.stdout("report calls.jsonl --config toolshape.toml --price 3 --html report.html");
-    fs::copy(desk.path("calls.jsonl"), kept.join("calls.jsonl")).unwrap();
+    folder.write("toolshape.toml", folder.record("calls.jsonl", &calls).stdout("tune calls.jsonl"));
+    folder.stdout("report calls.jsonl --config toolshape.toml --price 3 --html report.html");
+    fs::copy(folder.path("calls.jsonl"), kept.join("calls.jsonl")).unwrap();
 
     let [light, dark] = [("light", false), ("dark", true)].map(|(theme, is_dark)| {
         let picture = kept.join(format!("report-{theme}.png"));
         chromium::run(
-            desk.0.path(),
+            folder.0.path(),
             is_dark,
             &["--window-size=1240,1010", &format!("--screenshot={}", picture.display()), "report.html"],
         );

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{Desk, Output, tool};
+use super::{Folder, Output, tool};
 
 /// Logs each line that it gets, and lists its tools on two pages. With an argument, it knows no handshake.
 const SERVER: &str = r#"
@@ -24,60 +24,60 @@ while read -r line; do
 done
 "#;
 
-fn proxy(desk: &Desk, recording: &str) -> Output {
+fn proxy(folder: &Folder, recording: &str) -> Output {
     let call =
         |id| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": "get"}}).to_string() + "\n";
-    let mut command = desk.write("server.sh", SERVER).command(&format!("proxy --record {recording} -- sh server.sh"));
+    let mut command = folder.write("server.sh", SERVER).command(&format!("proxy --record {recording} -- sh server.sh"));
     Output::of(command.write_stdin([1, 2, 3].map(call).concat()))
 }
 
 #[test]
 fn audit_reads_every_page_and_calls_no_tool() {
     for (server, sign) in [("sh server.sh", "notifications/initialized"), ("sh server.sh new", "2026-07-28")] {
-        let desk = Desk::new();
-        let text = desk.write("server.sh", SERVER).stdout(&format!("audit -- {server}"));
+        let folder = Folder::new();
+        let text = folder.write("server.sh", SERVER).stdout(&format!("audit -- {server}"));
         assert!(text.starts_with("The definitions of 2 tools"), "{text}");
-        let heard = fs::read_to_string(desk.path("heard")).unwrap();
+        let heard = fs::read_to_string(folder.path("heard")).unwrap();
         assert!(heard.contains(sign) && !heard.contains("tools/call"));
     }
 }
 
 #[test]
 fn audit_says_why_a_server_gave_no_list() {
-    let desk = Desk::new();
-    assert!(desk.error("audit -- ./absent").contains("cannot start `./absent`"));
-    assert!(desk.error("audit -- true").contains("it exited before it answered initialize"));
-    assert!(desk.error("audit --timeout 1 -- sleep 60").contains("no answer in 1s"));
+    let folder = Folder::new();
+    assert!(folder.error("audit -- ./absent").contains("cannot start `./absent`"));
+    assert!(folder.error("audit -- true").contains("it exited before it answered initialize"));
+    assert!(folder.error("audit --timeout 1 -- sleep 60").contains("no answer in 1s"));
 }
 
 #[test]
 fn the_proxy_records_across_restarts() {
-    let desk = Desk::new();
-    assert_eq!([proxy(&desk, "calls").code, proxy(&desk, "calls").code], [0, 0]);
-    assert_eq!(tool(&desk.json("report calls"), "get")["calls"], 6);
+    let folder = Folder::new();
+    assert_eq!([proxy(&folder, "calls").code, proxy(&folder, "calls").code], [0, 0]);
+    assert_eq!(tool(&folder.json("report calls"), "get")["calls"], 6);
 }
 
 #[test]
 fn a_run_with_no_calls_records_the_definitions() {
-    let desk = Desk::new();
-    let mut command = desk.write("server.sh", SERVER).command("proxy --record calls -- sh server.sh");
+    let folder = Folder::new();
+    let mut command = folder.write("server.sh", SERVER).command("proxy --record calls -- sh server.sh");
     command.write_stdin("{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/list\"}\n").assert().success();
-    assert_eq!(desk.json("report calls")["tools"][0]["name"], "get");
+    assert_eq!(folder.json("report calls")["tools"][0]["name"], "get");
 }
 
 #[test]
 fn the_servers_of_a_client_are_judged_together() {
-    let desk = Desk::new();
+    let folder = Folder::new();
     let listing = |tools: &[&str]| {
         let tools = serde_json::Value::from_iter(tools.iter().map(|name| json!({"name": name})));
         SERVER.replace(r#"[{"name":"get"}]"#, &tools.to_string())
     };
-    desk.write("files.sh", listing(&["read_file"])).write("chat.sh", listing(&["get_reviews", "post_reply"]));
+    folder.write("files.sh", listing(&["read_file"])).write("chat.sh", listing(&["get_reviews", "post_reply"]));
     let sh = |script| json!({"command": "sh", "args": [script], "env": {"TOKEN": "made-up-secret"}});
     let servers = json!({"files": sh("files.sh"), "chat": sh("chat.sh"), "gone": {"command": "./absent"}});
-    desk.write("mcp.json", json!({"mcpServers": servers}).to_string());
+    folder.write("mcp.json", json!({"mcpServers": servers}).to_string());
 
-    let text = desk.stdout("audit mcp.json");
+    let text = folder.stdout("audit mcp.json");
     let risk = "private data (files/read_file), take in untrusted content (chat/get_reviews) and send data out (chat/post_reply)";
     assert!(
         text.contains(risk) && text.contains("/delete: ") && text.contains("has a tool of the same name"),
@@ -85,18 +85,18 @@ fn the_servers_of_a_client_are_judged_together() {
     );
     assert!(text.contains("Left out gone: cannot start") && !text.contains("made-up-secret"));
     assert!(
-        ["files", "chat"].iter().all(|one| !desk.stdout(&format!("audit -- sh {one}.sh")).contains("exfiltration"))
+        ["files", "chat"].iter().all(|one| !folder.stdout(&format!("audit -- sh {one}.sh")).contains("exfiltration"))
     );
 
-    let fixes = desk.stdout("audit mcp.json --toml").replace("# hidden", "hidden").replace("# prefix", "prefix");
-    let after = desk.write("fixes.toml", fixes).stdout("audit mcp.json --config fixes.toml");
+    let fixes = folder.stdout("audit mcp.json --toml").replace("# hidden", "hidden").replace("# prefix", "prefix");
+    let after = folder.write("fixes.toml", fixes).stdout("audit mcp.json --config fixes.toml");
     assert!(!after.contains("exfiltration") && !after.contains("clashing"), "{after}");
 }
 
 #[test]
 fn a_prefix_is_made_of_what_the_server_calls_itself() {
     assert!(
-        Desk::new()
+        Folder::new()
             .write("server.sh", SERVER)
             .stdout("audit --toml -- sh server.sh")
             .starts_with("prefix = \"notes_\"\n")
@@ -106,7 +106,7 @@ fn a_prefix_is_made_of_what_the_server_calls_itself() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_reported_once() {
-    let output = proxy(&Desk::new(), "/dev/full");
+    let output = proxy(&Folder::new(), "/dev/full");
     assert_eq!((output.code, output.stdout.matches("a note").count()), (0, 3));
     assert_eq!(output.stderr.matches("No space left").count(), 1);
     assert!(output.stderr.contains("calls are missing from the recording calls=3"), "{}", output.stderr);

@@ -14,7 +14,7 @@ use toolshape::{ShapeLayer, Tokenizer, ToolCall, layer::Cost, measure::Recorder}
 use crate::traffic;
 
 /// A temporary working directory for the command.
-struct Desk(tempfile::TempDir);
+struct Folder(tempfile::TempDir);
 
 /// What the model does with a result that is cut.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +30,7 @@ struct Output {
     stderr: String,
 }
 
-impl Desk {
+impl Folder {
     fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }

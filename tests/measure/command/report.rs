@@ -3,7 +3,7 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 use toolshape::{Config, ShapeLayer, Tokenizer, ToolCall, ToolResult, layer::Cost, measure::replay};
 
-use super::{Desk, Habit, Output, number, tool};
+use super::{Folder, Habit, Output, number, tool};
 use crate::{
     recorder::{VERSION_1, VERSION_2},
     traffic::{self, response},
@@ -11,14 +11,15 @@ use crate::{
 
 #[test]
 fn saved_responses_cost_what_count_says() {
-    let desk = Desk::new();
-    desk.write("saved/log.txt", response("get_build_log", 900)).write("saved/.DS_Store", [0xff]);
-    desk.write("saved/issues/a.json", response("list_issues", 3))
+    let folder = Folder::new();
+    folder.write("saved/log.txt", response("get_build_log", 900)).write("saved/.DS_Store", [0xff]);
+    folder
+        .write("saved/issues/a.json", response("list_issues", 3))
         .write("saved/issues/b.json", response("list_issues", 9));
     let count =
-        |files| desk.stdout(&format!("count {files}")).split_whitespace().rev().nth(1).unwrap().parse().unwrap();
+        |files| folder.stdout(&format!("count {files}")).split_whitespace().rev().nth(1).unwrap().parse().unwrap();
 
-    let report = desk.json("report saved --price 2.5");
+    let report = folder.json("report saved --price 2.5");
     assert_eq!(number(&tool(&report, "log")["before"]["max"]), count("saved/log.txt"));
     assert_eq!(number(&tool(&report, "issues")["before"]["median"]), count("saved/issues/a.json"));
     let total: usize = count("saved/log.txt saved/issues/a.json saved/issues/b.json");
@@ -52,9 +53,9 @@ fn under_the_same_settings_it_spends_what_the_model_did() {
     for (habit, name) in
         [(Habit::Query, "queried"), (Habit::ReadOnePage, "read_in_part"), (Habit::ReadToEnd, "read_to_end")]
     {
-        let desk = Desk::new();
-        let given = desk.record_with("calls", &calls, habit);
-        let report = desk.json("report calls");
+        let folder = Folder::new();
+        let given = folder.record_with("calls", &calls, habit);
+        let report = folder.json("report calls");
         let totals = &report["totals"];
         assert_eq!([&totals["spent"], &totals["overviews"], &totals["assumed"]], [given, 3, 0], "{name}");
         assert_eq!(totals["further_calls"], totals["reads"]);
@@ -67,10 +68,10 @@ fn under_the_same_settings_it_spends_what_the_model_did() {
 
 #[test]
 fn under_other_settings_it_needs_only_the_calls_that_are_left() {
-    let desk = Desk::new();
-    desk.record("calls", &[("list_issues", 90), ("list_issues", 30)]);
+    let folder = Folder::new();
+    folder.record("calls", &[("list_issues", 90), ("list_issues", 30)]);
     let further_calls = |toml: &str| {
-        let totals = desk.write("t.toml", toml).json("report calls --config t.toml")["totals"].clone();
+        let totals = folder.write("t.toml", toml).json("report calls --config t.toml")["totals"].clone();
         [&totals["further_calls"], &totals["assumed"]].map(number)
     };
     assert_eq!(further_calls("defaults = { max_tokens = 90000, max_bytes = 900000 }"), [0, 0]);
@@ -81,41 +82,41 @@ fn under_other_settings_it_needs_only_the_calls_that_are_left() {
 
 #[test]
 fn the_recordings_client_lends_its_preset() {
-    let desk = Desk::new();
-    let report = desk.write("calls", VERSION_2).json("report calls");
+    let folder = Folder::new();
+    let report = folder.write("calls", VERSION_2).json("report calls");
     let list = tool(&report, "list");
     assert_eq!([&list["budget"], &list["recorded"]["queried"], &list["recorded"]["read_to_end"]], [20_000, 1, 1]);
-    assert_eq!(desk.write("t.toml", "client = 'codex'").json("report calls --config t.toml")["tokenizer"], "o200k");
+    assert_eq!(folder.write("t.toml", "client = 'codex'").json("report calls --config t.toml")["tokenizer"], "o200k");
 
     let utf16: Vec<_> = format!("\u{feff}{VERSION_2}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(
-        Output::of(desk.command("report - --json").write_stdin(utf16)).stdout,
-        desk.stdout("report calls --json")
+        Output::of(folder.command("report - --json").write_stdin(utf16)).stdout,
+        folder.stdout("report calls --json")
     );
 }
 
 #[test]
 fn tools_that_were_never_called_take_one_line() {
-    let desk = Desk::new();
+    let folder = Folder::new();
     let unused = r#"{"toolshape":2,"tool":{"name":"unused"}}"#;
-    let text = desk.write("calls", format!("{VERSION_1}{unused}")).stdout("report calls");
+    let text = folder.write("calls", format!("{VERSION_1}{unused}")).stdout("report calls");
     assert!(text.contains("Never called: 1 tool, with ") && !text.contains("unused"), "{text}");
-    assert!(desk.write("calls", unused).stdout("report calls").contains("Definitions add "));
+    assert!(folder.write("calls", unused).stdout("report calls").contains("Definitions add "));
 }
 
 #[test]
 fn the_json_holds_nothing_of_the_results_unless_asked() {
-    let desk = Desk::new();
-    desk.write("saved/seen.json", json!({"lovelace": 3, "ada@example.com": 4, "total": 7}).to_string());
-    assert!(!desk.stdout("report saved --json").contains("lovelace"));
-    let with_fields = desk.stdout("report saved --json --fields");
+    let folder = Folder::new();
+    folder.write("saved/seen.json", json!({"lovelace": 3, "ada@example.com": 4, "total": 7}).to_string());
+    assert!(!folder.stdout("report saved --json").contains("lovelace"));
+    let with_fields = folder.stdout("report saved --json --fields");
     assert!(with_fields.contains("$.total") && !with_fields.contains("example.com"));
 }
 
 #[test]
 fn a_recording_gives_errors_times_reads_and_gaps() {
-    let desk = Desk::new();
-    let report = desk.write("calls", format!("{VERSION_1}{{\"toolsh")).json("report calls");
+    let folder = Folder::new();
+    let report = folder.write("calls", format!("{VERSION_1}{{\"toolsh")).json("report calls");
     let greet = tool(&report, "greet");
     assert_eq!(
         [&greet["calls"], &greet["errors"], &greet["without_result"], &greet["reads"], &greet["micros"]["median"]]
@@ -127,24 +128,25 @@ fn a_recording_gives_errors_times_reads_and_gaps() {
     assert!(number(&greet["minified"]) < number(&greet["before"]["total"]));
     assert!(number(&greet["definition"]["before"]) > 0);
     let gaps = "Left out: 1 torn or damaged line (the first is line 7), and 3 calls that the disk did not take.";
-    assert!(desk.stdout("report calls").contains(gaps));
+    assert!(folder.stdout("report calls").contains(gaps));
 }
 
 #[test]
 fn recordings_in_a_folder_are_replayed() {
     let report =
-        Desk::new().write("days/monday.jsonl", VERSION_1).write("days/tuesday.jsonl", VERSION_1).json("report days");
+        Folder::new().write("days/monday.jsonl", VERSION_1).write("days/tuesday.jsonl", VERSION_1).json("report days");
     assert_eq!([&tool(&report, "greet")["calls"], &report["totals"]["calls"]], [6, 6]);
 }
 
 #[test]
 fn a_response_saved_on_windows_is_still_json() {
-    let desk = Desk::new();
+    let folder = Folder::new();
     let clean = response("list_issues", 80);
-    desk.write("saved/clean.json", &clean)
+    folder
+        .write("saved/clean.json", &clean)
         .write("saved/windows.JSON", format!("\u{feff}\r\n{}\r\n\r\n", clean.replace('\n', "\r\n")));
     let utf16: Vec<_> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let report = desk.write("saved/shell.json", utf16).json("report saved --fields");
+    let report = folder.write("saved/shell.json", utf16).json("report saved --fields");
     for figure in ["minified", "fields", "cut"] {
         assert_eq!(tool(&report, "shell")[figure], tool(&report, "clean")[figure]);
         assert_eq!(tool(&report, "windows")[figure], tool(&report, "clean")[figure]);
@@ -153,25 +155,25 @@ fn a_response_saved_on_windows_is_still_json() {
 
 #[test]
 fn the_baseline_fails_on_growth_alone() {
-    let desk = Desk::new();
-    desk.record("old", &[("list_users", 10), ("search_code", 2)]);
-    desk.record("longer", &[("list_users", 10), ("list_users", 10), ("search_code", 2)]);
-    desk.record("grown", &[("list_users", 11), ("search_code", 2)]);
-    desk.record("wider", &[("list_users", 10), ("search_code", 2), ("get_issue", 0)]);
-    desk.write("base.json", format!("\u{feff}{}", desk.json("report old")));
+    let folder = Folder::new();
+    folder.record("old", &[("list_users", 10), ("search_code", 2)]);
+    folder.record("longer", &[("list_users", 10), ("list_users", 10), ("search_code", 2)]);
+    folder.record("grown", &[("list_users", 11), ("search_code", 2)]);
+    folder.record("wider", &[("list_users", 10), ("search_code", 2), ("get_issue", 0)]);
+    folder.write("base.json", format!("\u{feff}{}", folder.json("report old")));
 
-    let check = |words: &str| desk.run(&format!("report {words} --baseline base.json"));
+    let check = |words: &str| folder.run(&format!("report {words} --baseline base.json"));
     assert_eq!(["old", "longer", "grown", "grown --tolerance 15"].map(|words| check(words).code), [0, 0, 1, 0]);
     assert!(check("grown").stderr.starts_with("toolshape: a call of list_users grew from "));
     assert!(check("wider").stderr.starts_with("toolshape: the list of tools grew from "));
-    desk.write("t.toml", "tokenizer = 'cl100k'");
+    folder.write("t.toml", "tokenizer = 'cl100k'");
     assert!(check("old --config t.toml").stderr.contains("base.json counts o200k tokens"));
 
     let into_closed_pipe = |recording| {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = Command::new(env!("CARGO_BIN_EXE_toolshape"));
-        command.current_dir(&desk.0).args(["report", recording, "--baseline", "base.json"]);
+        command.current_dir(&folder.0).args(["report", recording, "--baseline", "base.json"]);
         command.stdout(writer).stderr(Stdio::null()).status().unwrap().code()
     };
     assert_eq!(["old", "grown"].map(into_closed_pipe), [Some(0), Some(1)]);
@@ -179,18 +181,18 @@ fn the_baseline_fails_on_growth_alone() {
 
 #[test]
 fn a_name_cannot_steer_the_terminal() {
-    let text = Desk::new().record("calls", &[("a\u{1b}[2J\nb", 1)]).stdout("report calls");
+    let text = Folder::new().record("calls", &[("a\u{1b}[2J\nb", 1)]).stdout("report calls");
     assert!(text.contains(r"a\u{1b}[2J\nb") && !text.contains('\u{1b}'));
 }
 
 #[test]
 fn bad_input_names_its_cause() {
-    let desk = Desk::new();
-    desk.write("one.json", "[1]").write("empty", "").write("deep/a/b/c.json", "1").write("calls", VERSION_1);
-    assert!(desk.error("report absent").starts_with("toolshape: absent: "));
-    assert!(desk.error("report one.json").contains("line 1 is not from a toolshape recording (for saved responses"));
-    assert!(desk.error("report empty").contains("empty holds no calls"));
-    assert!(desk.error("report deep").contains("lies too deep"));
-    assert!(desk.error("report calls --baseline one.json").contains("one.json is not the output of"));
-    assert!(desk.error("report calls --price free").contains("use a number"));
+    let folder = Folder::new();
+    folder.write("one.json", "[1]").write("empty", "").write("deep/a/b/c.json", "1").write("calls", VERSION_1);
+    assert!(folder.error("report absent").starts_with("toolshape: absent: "));
+    assert!(folder.error("report one.json").contains("line 1 is not from a toolshape recording (for saved responses"));
+    assert!(folder.error("report empty").contains("empty holds no calls"));
+    assert!(folder.error("report deep").contains("lies too deep"));
+    assert!(folder.error("report calls --baseline one.json").contains("one.json is not the output of"));
+    assert!(folder.error("report calls --price free").contains("use a number"));
 }

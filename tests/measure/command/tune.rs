@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use toolshape::Config;
 
-use super::{Desk, Habit, number, tool};
+use super::{Folder, Habit, number, tool};
 
 /// Results of about 4,000 to 8,000 tokens, which fit the default budget, and two that do not.
 const ISSUES: [(&str, usize); 6] = [
@@ -13,14 +13,14 @@ const ISSUES: [(&str, usize); 6] = [
     ("list_issues", 100),
 ];
 
-fn recorded(habit: Habit) -> Desk {
-    let desk = Desk::new();
-    desk.record_with("calls", &[&ISSUES[..], &[("list_users", 1); 3]].concat(), habit);
-    desk
+fn recorded(habit: Habit) -> Folder {
+    let folder = Folder::new();
+    folder.record_with("calls", &[&ISSUES[..], &[("list_users", 1); 3]].concat(), habit);
+    folder
 }
 
-fn replayed(desk: &Desk, toml: &str) -> Value {
-    desk.write("tuned.toml", toml).json("report calls --config tuned.toml")
+fn replayed(folder: &Folder, toml: &str) -> Value {
+    folder.write("tuned.toml", toml).json("report calls --config tuned.toml")
 }
 
 /// The figures after the arrow on the lines with this label.
@@ -35,12 +35,12 @@ fn entry(toml: &str) -> Value {
 
 #[test]
 fn a_tool_whose_results_are_queried_gets_a_smaller_budget_as_predicted() {
-    let desk = recorded(Habit::Query);
-    let toml = desk.stdout("tune calls");
+    let folder = recorded(Habit::Query);
+    let toml = folder.stdout("tune calls");
     assert!(number(&entry(&toml)["max_tokens"]) <= 3_000 && entry(&toml)["format"].is_null(), "{toml}");
     assert!(toml.contains("cut in the recording: 2 queried.") && !toml.contains("list_users"));
 
-    let totals = &replayed(&desk, &toml)["totals"];
+    let totals = &replayed(&folder, &toml)["totals"];
     let figures = [&totals["first_pages"], &totals["spent"], &totals["further_calls"]].map(number);
     assert_eq!(["first pages:", "spent:", "further calls:"].map(|label| predictions(&toml, label)[0]), figures);
     assert_eq!(predictions(&toml, "total cost:")[0], figures[1] + 1_000 * figures[2]);
@@ -55,51 +55,56 @@ fn a_tool_whose_results_are_read_to_the_end_keeps_its_budget_and_skips_the_overv
 
 #[test]
 fn the_price_of_a_call_the_share_and_the_ceiling_bound_the_choice() {
-    let desk = recorded(Habit::Query);
-    let cut = |flags: &str| number(&replayed(&desk, &desk.stdout(&format!("tune calls {flags}")))["totals"]["cut"]);
+    let folder = recorded(Habit::Query);
+    let cut = |flags: &str| number(&replayed(&folder, &folder.stdout(&format!("tune calls {flags}")))["totals"]["cut"]);
     assert_eq!(cut("--call-price 0"), 6);
     assert!(cut("--call-price 100000") <= 2 && cut("--share 0.6") <= 2);
 
-    let toml = desk.stdout("tune calls --share 100 --ceiling 777");
+    let toml = folder.stdout("tune calls --share 100 --ceiling 777");
     assert_eq!(Config::from_toml(&toml).unwrap().max_tokens_of("list_issues"), 777);
     assert!(toml.contains("Short of the goal"));
 }
 
 #[test]
 fn an_offered_rule_does_what_was_predicted_once_uncommented() {
-    let desk = Desk::new();
-    let toml = desk.record("calls", &[("search*", 20), ("search*", 20)]).stdout("tune calls --max-tokens 9000");
-    assert!(toml.contains("\"$.items[*].body\"") && !toml.contains(".title"), "{toml}");
-    let report = replayed(&desk, &toml.replace("# concise.hide", "concise.hide"));
+    let folder = Folder::new();
+    let words = |id: usize, count| Vec::from_iter((0..count).map(|word| format!("w{}", id * 7 + word))).join(" ");
+    let record = |id| json!({"id": id, "title": words(id, 8), "body": words(id + 1, 9), "note": words(id + 2, 7)});
+    folder.write("saved/search[1].json", Value::from_iter((0..40).map(record)).to_string());
+    let toml = folder.stdout("tune saved --max-tokens 9000");
+    assert!(toml.contains("\"$[*].body\"") && !toml.contains(".title"), "{toml}");
+    folder.write("tuned.toml", toml.replace("# concise.hide", "concise.hide"));
+    let report = folder.json("report saved --config tuned.toml");
     assert_eq!(predictions(&toml, "spent:").last(), Some(&number(&report["totals"]["spent"])));
-    assert_eq!(Config::from_toml(&toml).unwrap().max_tokens_of("search_other"), 9_000);
+    assert_eq!(Config::from_toml(&toml).unwrap().max_tokens_of("search1"), 9_000);
 }
 
 #[test]
 fn what_a_tool_is_called_for_is_never_offered_for_hiding() {
     let rows = |count| Value::from_iter((0..count).map(|row| json!([row, "some words", 1.5])));
-    let desk = Desk::new();
-    desk.write("saved/sql.json", json!({"columns": ["a", "b", "c"], "rows": rows(200)}).to_string())
+    let folder = Folder::new();
+    folder
+        .write("saved/sql.json", json!({"columns": ["a", "b", "c"], "rows": rows(200)}).to_string())
         .write("saved/batch.json", json!([{"statement": 1, "rows": rows(200)}]).to_string())
         .write(
             "saved/three.json",
             json!({"added": rows(90), "kept": rows(100), "meta": {"gone": rows(80)}}).to_string(),
         )
         .write("saved/file.json", json!({"path": "a.txt", "content": "some words ".repeat(900)}).to_string());
-    let toml = desk.stdout("tune saved");
+    let toml = folder.stdout("tune saved");
     assert!(toml.contains("Tuned on 4 calls") && !toml.contains("concise.hide"), "{toml}");
 }
 
 #[test]
 fn the_given_configuration_stays_and_old_notes_go() {
-    let desk = recorded(Habit::Query);
+    let folder = recorded(Habit::Query);
     let given = "\u{feff}# Ours.\r\nprefix = 't_'\r\ntools.list_issues = { hint = 'Filter.', max_tokens = 9000 }\r\n";
     let utf16: Vec<_> = given.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let once = desk.write("given.toml", utf16).stdout("tune calls --config given.toml");
+    let once = folder.write("given.toml", utf16).stdout("tune calls --config given.toml");
     assert!(["# Ours.", "prefix = 't_'", "hint = 'Filter.'"].iter().all(|kept| once.contains(kept)), "{once}");
-    assert_eq!(predictions(&once, "spent:")[0], number(&replayed(&desk, &once)["totals"]["spent"]));
+    assert_eq!(predictions(&once, "spent:")[0], number(&replayed(&folder, &once)["totals"]["spent"]));
 
-    let twice = desk.stdout("tune calls --config tuned.toml");
+    let twice = folder.stdout("tune calls --config tuned.toml");
     assert_eq!(twice.matches("Tuned on").count(), 1);
     assert!(twice.contains("New settings for 0 of 2 tools") && !twice.contains("instead of"), "{twice}");
     assert_eq!(once.parse::<toml::Table>().unwrap(), twice.parse().unwrap());
@@ -107,11 +112,11 @@ fn the_given_configuration_stays_and_old_notes_go() {
 
 #[test]
 fn a_named_server_is_tuned_in_its_own_table() {
-    let desk = recorded(Habit::Query);
-    let toml = desk
+    let folder = recorded(Habit::Query);
+    let toml = folder
         .write("all.toml", "[servers.tracker]\nprefix = 't_'")
         .stdout("tune calls --config all.toml --server tracker");
     assert!(toml.contains("[servers.tracker.tools.list_issues]") && !toml.contains("[tools"), "{toml}");
-    let report = desk.write("all.toml", toml).json("report calls --config all.toml --server tracker");
+    let report = folder.write("all.toml", toml).json("report calls --config all.toml --server tracker");
     assert!(number(&tool(&report, "list_issues")["budget"]) <= 3_000);
 }

@@ -9,7 +9,7 @@ use super::{
     findings::{self, Finding},
     run::{Ending, Run, Tokens},
     schedule::Slot,
-    statistics::{interval, is_within_noise},
+    statistics::{FEWEST_PAIRS, interval, is_within_noise},
     tasks::Task,
 };
 
@@ -179,14 +179,18 @@ impl Change {
     }
 
     pub(super) fn accuracy(self) -> String {
-        format!("accuracy {:+.0} points ({})", self.accuracy_points, noise(self.accuracy_within_noise))
+        format!("accuracy {:+.0} points ({})", self.accuracy_points, self.noise(self.accuracy_within_noise))
     }
 
     pub(super) fn tokens(self) -> String {
-        format!("tokens {:+.1}% ({})", self.tokens_percent, noise(self.tokens_within_noise))
+        format!("tokens {:+.1}% ({})", self.tokens_percent, self.noise(self.tokens_within_noise))
     }
-}
 
-fn noise(is_within: bool) -> &'static str {
-    if is_within { "within noise" } else { "beyond noise" }
+    fn noise(self, is_within: bool) -> &'static str {
+        match is_within {
+            true if self.pairs < FEWEST_PAIRS => "within noise: too few runs",
+            true => "within noise",
+            false => "beyond noise",
+        }
+    }
 }

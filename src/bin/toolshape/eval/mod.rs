@@ -46,6 +46,9 @@ use self::{
 };
 use crate::{audit::client::Session, server, show, signals};
 
+/// `npx` and `uvx` may have to download the server first.
+const START_DEADLINE: Duration = Duration::from_secs(300);
+
 const EXAMPLES: &str = "\
 Examples:
   toolshape eval tasks.toml --model claude-sonnet-4-5 -- ./my-server
@@ -167,12 +170,12 @@ async fn evaluate(args: &Args) -> anyhow::Result<ExitCode> {
     let mut signal = pin!(signals::stop()?);
     let session = Session::open(&target)?;
     let outcome = async {
-        let listing = timeout(Duration::from_secs(args.limits.timeout.into()), async {
+        let listing = timeout(START_DEADLINE, async {
             let client = session.greet().await?;
             anyhow::Ok((client.tools().await?, client))
         });
         let (listed, client) = tokio::select! {
-            listed = listing => listed.context("no answer within --timeout").flatten().context("cannot list the server's tools")?,
+            listed = listing => listed.context("no answer in five minutes").flatten().context("cannot list the server's tools")?,
             status = &mut signal => return Ok(ExitCode::from(status)),
         };
         let tools = offer::choose(listed, &args.allow, &tasks)?;

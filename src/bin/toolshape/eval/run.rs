@@ -52,7 +52,7 @@ pub(super) struct Limits {
     #[arg(long, value_name = "N")]
     pub(super) max_reply_tokens: Option<u32>,
 
-    /// The time of one run, and of the server's start. Waiting out a rate limit does not count
+    /// The time of one run. Waiting out a rate limit does not count
     #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
     pub(super) timeout: u32,
 }

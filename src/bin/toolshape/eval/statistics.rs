@@ -7,6 +7,9 @@ const Z: f64 = 1.959_964;
 /// Up to so many differences, all of their signs are tried.
 const EXACT_DIFFERENCES: usize = 20;
 
+/// With fewer pairs than this, no difference is beyond noise, however large it is.
+pub(super) const FEWEST_PAIRS: usize = 6;
+
 /// Wilson's 95% interval for a share, which stays sound for few runs and at 0% and 100%.
 pub(super) fn interval(right: usize, runs: usize) -> [f64; 2] {
     if runs == 0 {
@@ -49,8 +52,8 @@ mod tests {
     #[test]
     fn it_takes_six_runs_that_all_agree() {
         let signs = |up, down| is_within_noise([vec![1; up], vec![-1; down], vec![0; 30]].concat());
-        assert!(signs(0, 0) && signs(5, 0) && signs(7, 1) && signs(29, 21));
-        assert!(!signs(6, 0) && !signs(0, 6) && !signs(9, 1) && !signs(35, 15));
+        assert!(signs(0, 0) && signs(FEWEST_PAIRS - 1, 0) && signs(7, 1) && signs(29, 21));
+        assert!(!signs(FEWEST_PAIRS, 0) && !signs(0, 6) && !signs(9, 1) && !signs(35, 15));
         assert!(is_within_noise([100_000, -1, 2, -1, 1, -2, 1]));
     }
 }

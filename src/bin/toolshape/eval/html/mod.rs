@@ -40,8 +40,8 @@ struct Transcript<'a> {
 }
 
 pub(super) fn page(evaluation: &Evaluation, tasks: &[Task], slots: &[Slot]) -> anyhow::Result<String> {
-    // Nearly half a turn keeps the hues of neighbours apart.
-    let hue = |name: &str| (60 + 157 * evaluation.arms.iter().position(|arm| arm.name == name).unwrap_or(0)) % 360;
+    // About half a turn keeps the hues of neighbours apart.
+    let hue = |name: &str| (25 + 192 * evaluation.arms.iter().position(|arm| arm.name == name).unwrap_or(0)) % 360;
     let tokens_bar = |name, tokens: usize, most: usize| Bar {
         name,
         hue: hue(name),

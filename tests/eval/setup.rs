@@ -23,7 +23,7 @@ prompt = 'How many tickets are there?'
 answer = 1500
 ";
 
-pub(crate) struct Bench {
+pub(crate) struct Setup {
     pub(crate) url: String,
     folder: tempfile::TempDir,
     requests: Requests,
@@ -37,7 +37,7 @@ pub(crate) struct Output {
     pub(crate) stderr: String,
 }
 
-impl Bench {
+impl Setup {
     pub(crate) fn new(script: impl Fn(&Request) -> Reply + Clone + Send + Sync + 'static) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
@@ -48,9 +48,9 @@ impl Bench {
             axum::serve(listener, server::router(calls.clone()).merge(model::router(requests.clone(), script)))
                 .into_future(),
         );
-        let bench = Self { url, folder: tempfile::tempdir().unwrap(), requests, calls, _runtime: runtime };
-        bench.write("tasks.toml", TASKS);
-        bench
+        let setup = Self { url, folder: tempfile::tempdir().unwrap(), requests, calls, _runtime: runtime };
+        setup.write("tasks.toml", TASKS);
+        setup
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -83,7 +83,7 @@ impl Bench {
         command
     }
 
-    /// `eval` with these flags, and this bench's model and server unless they name others.
+    /// `eval` with these flags, and this setup's model and server unless they name others.
     pub(crate) fn eval(&self, flags: &str) -> Command {
         let model = if flags.contains("--model") { "" } else { "--model scripted" };
         let server = if flags.contains("-- ") { String::new() } else { format!("--upstream {}/mcp", self.url) };
