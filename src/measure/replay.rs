@@ -29,8 +29,7 @@ use crate::{Config, ShapeLayer, StoreConfig, ToolCall, ToolResult, layer::Cost};
 /// ```
 pub async fn replay(config: &Config, mut call: ToolCall, result: &ToolResult) -> Replay {
     // The store serves one result, so it needs no bound.
-    let mut store = StoreConfig::default();
-    store.max_bytes = usize::MAX;
+    let store = StoreConfig { max_bytes: usize::MAX, ..StoreConfig::default() };
     let layer = ShapeLayer::new(config.clone().store(store));
 
     if let Some(shown_name) = config.shown_name(call.name()) {

@@ -21,7 +21,8 @@ fn a_field_costs_about_what_removing_it_saves() {
     let fields = ranked(&json);
     assert_eq!(fields.len(), 9);
     for field in fields.iter().take(5) {
-        let (name, mut rest) = (field.path.strip_prefix("$.items[*].").unwrap(), whole.clone());
+        let name = field.path.strip_prefix("$.items[*].").unwrap();
+        let mut rest = whole.clone();
         rest["items"]
             .as_array_mut()
             .unwrap()

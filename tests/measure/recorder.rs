@@ -125,7 +125,8 @@ fn a_bom_crlf_and_blank_lines_change_nothing() {
 fn a_cut_anywhere_costs_only_its_line() {
     let whole = outline(VERSION_1);
     for end in 0..VERSION_1.len() {
-        let (records, lines) = (outline(&VERSION_1[..end]), VERSION_1[..end].matches('\n').count());
+        let records = outline(&VERSION_1[..end]);
+        let lines = VERSION_1[..end].matches('\n').count();
         assert_eq!(records[..lines], whole[..lines]);
         assert!(
             records[lines..].iter().all(|last| *last == whole[lines] || *last == format!("Unreadable({})", lines + 1))
@@ -182,7 +183,7 @@ async fn redacted_text_reaches_no_line() {
 #[tokio::test]
 async fn appending_keeps_earlier_calls_and_makes_the_file_private() {
     let folder = tempfile::tempdir().unwrap();
-    let (old, new) = (folder.path().join("old.jsonl"), folder.path().join("new.jsonl"));
+    let [old, new] = ["old.jsonl", "new.jsonl"].map(|name| folder.path().join(name));
     fs::write(&old, &VERSION_1[..VERSION_1.len() - 9]).unwrap();
     for path in [&old, &new] {
         let recorder = Recorder::append(path).unwrap();
@@ -227,7 +228,8 @@ fn a_stalled_disk_holds_up_no_call_and_only_so_much_memory() {
     let handler = move |_: ToolCall| std::future::ready(Ok::<_, Infallible>(result.clone()));
     let service = ServiceBuilder::new().layer(UsageLayer::default().record(&recorder)).service_fn(handler);
 
-    let (stall, runtime) = (disk.0.lock().unwrap(), tokio::runtime::Builder::new_current_thread().build().unwrap());
+    let stall = disk.0.lock().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     for _ in 0..50 {
         runtime.block_on(service.clone().oneshot(ToolCall::new("draw", json!({})))).unwrap();
     }

@@ -14,13 +14,14 @@ fn prose(random: &mut fastrand::Rng, words: usize) -> String {
 
 fn user(random: &mut fastrand::Rng) -> Value {
     let id = random.u32(1_000..1_040);
-    let (avatar, url) =
-        (format!("https://cdn.example.com/avatars/{id}?v=4"), format!("https://api.example.com/users/{id}"));
+    let avatar = format!("https://cdn.example.com/avatars/{id}?v=4");
+    let url = format!("https://api.example.com/users/{id}");
     json!({"avatar_url": avatar, "id": id, "login": format!("user{id}"), "url": url})
 }
 
 fn issue(random: &mut fastrand::Rng) -> Value {
-    let (number, words) = (random.u32(1..9_000), random.usize(10..90));
+    let number = random.u32(1..9_000);
+    let words = random.usize(10..90);
     json!({
         "author": user(random),
         "body": prose(random, words),
@@ -39,7 +40,8 @@ pub(crate) fn response(tool: &str, rows: usize) -> String {
     let row = |random: &mut fastrand::Rng| match tool {
         "list_users" => user(random),
         "search_code" => {
-            let (path, sha) = (format!("src/{}.rs", prose(random, 1)), format!("{:032x}", random.u128(..)));
+            let path = format!("src/{}.rs", prose(random, 1));
+            let sha = format!("{:032x}", random.u128(..));
             json!({"line": random.u16(1..900), "path": path, "sha": sha, "snippet": prose(random, 25)})
         }
         "get_issue" => json!({"author": user(random), "text": prose(random, 40)}),
