@@ -3,11 +3,11 @@
 
 #[path = "../measure/chromium.rs"]
 mod chromium;
+mod example;
 mod html;
 mod limits;
 mod model;
 mod providers;
-mod real;
 mod results;
 mod saving;
 mod server;

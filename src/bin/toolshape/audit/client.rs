@@ -80,10 +80,9 @@ impl Listing {
     }
 
     pub(super) fn tools(&self) -> anyhow::Result<Vec<Tool>> {
-        let read =
-            |(number, tool): (usize, &Box<RawValue>)| Tool::from_json(tool.get()).context(format!("tool {number}"));
+        let read = |(number, tool): (usize, &RawValue)| Tool::from_json(tool.get()).context(format!("tool {number}"));
         match (&self.tools, &self.result) {
-            (Some(tools), _) => (1..).zip(tools).map(read).collect(),
+            (Some(tools), _) => (1..).zip(tools.iter().map(Box::as_ref)).map(read).collect(),
             (None, Some(result)) => result.tools(),
             (None, None) => bail!("there is no `tools` array"),
         }

@@ -107,7 +107,7 @@ fn ask_all(targets: Vec<anyhow::Result<Target>>, deadline: Duration) -> anyhow::
         list
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let lists = runtime.block_on(join_all(targets.into_iter().map(|target| ask(target))));
+    let lists = runtime.block_on(join_all(targets.into_iter().map(&ask)));
     ensure!(!is_interrupted.get(), "interrupted");
     Ok(lists)
 }

@@ -45,6 +45,7 @@ struct SourceFile {
 }
 
 /// What a file holds, piece by piece.
+#[allow(clippy::large_enum_variant, reason = "there is one at a time")]
 enum Piece<'a> {
     Record(Record),
     Response { tool: &'a str, text: String },

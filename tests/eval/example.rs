@@ -1,5 +1,7 @@
 //! The example's tasks, against the example's server.
 
+use std::{path::Path, process::Command};
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -19,19 +21,13 @@ const SOLUTIONS: [(&str, &str); 6] = [
 
 fn evaluate(setup: &Setup, model: &str) -> Value {
     let root = env!("CARGO_MANIFEST_DIR");
-    let mut command = setup.toolshape("eval --json --timeout 3000");
-    command.arg(format!("{root}/examples/issue_tracker_tasks.toml")).args(model.split(' '));
-    command.args([
-        "--",
-        env!("CARGO"),
-        "run",
-        "--quiet",
-        "--all-features",
-        "--example",
-        "issue_tracker",
-        "--manifest-path",
-    ]);
-    let output = Output::from(command.arg(format!("{root}/Cargo.toml")).arg("serve").output().unwrap());
+    let build = "build --quiet --all-features --package toolshape --example issue_tracker";
+    assert!(Command::new(env!("CARGO")).current_dir(root).args(build.split(' ')).status().unwrap().success());
+    let server = Path::new(env!("CARGO_BIN_EXE_toolshape")).with_file_name("examples").join("issue_tracker");
+
+    let mut command = setup.toolshape(&format!("eval --json {model}"));
+    command.arg(format!("{root}/examples/issue_tracker_tasks.toml")).arg("--").arg(server).arg("serve");
+    let output = Output::from(command.output().unwrap());
     assert_eq!(output.code, Some(0), "{}", output.stderr);
     output.json()
 }
