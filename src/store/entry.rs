@@ -1,22 +1,18 @@
-//! What a store keeps, and its form as bytes.
+//! What a store keeps.
 
 use std::sync::Arc;
 
-use bytes::{Buf, BufMut, Bytes};
-use serde::{Deserialize, Serialize};
+use bytes::Bytes;
 
-use super::EntryId;
+use super::{EntryId, stored};
 use crate::{
     Format,
     config::Plan,
     view::{Advice, Query, Size, View},
 };
 
-/// Starts every entry. The digit is the version of the format.
-const MAGIC: &[u8] = b"toolshape1";
-
 /// A stored result, or one view of it. It never holds the call's context or credentials.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Entry {
     pub(crate) tool: Arc<str>,
     /// The entry of the whole result, if this is a view derived from it.
@@ -31,15 +27,19 @@ pub struct Entry {
     /// The budget that the parts were laid out for.
     pub(crate) limit: Size,
     /// An entry that comes from another process gets its plan from this one's configuration.
-    #[serde(skip)]
     pub(crate) plan: Option<Plan>,
 }
 
 impl Entry {
     pub(crate) fn with_view(&self, view: View) -> Self {
-        let (tool, query, advice, plan) =
-            (self.tool.clone(), self.query.clone(), self.advice.clone(), self.plan.clone());
-        Self { tool, query, view, advice, plan, ..*self }
+        Self {
+            tool: self.tool.clone(),
+            query: self.query.clone(),
+            view,
+            advice: self.advice.clone(),
+            plan: self.plan.clone(),
+            ..*self
+        }
     }
 
     /// The length of the result's text.
@@ -55,31 +55,15 @@ impl Entry {
         size_of::<Self>() + self.text_bytes() + overhead + self.advice.bytes() + self.view.requested.bytes()
     }
 
-    /// The entry for a store outside this process: a version, then a JSON header and each text, all length-prefixed.
+    /// The entry in a versioned form, for a store outside this process.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let header = serde_json::to_vec(self).expect("an entry has only string keys");
-        let mut bytes =
-            Vec::with_capacity(MAGIC.len() + header.len() + self.text_bytes() + 8 * (self.view.parts.len() + 1));
-        bytes.put_slice(MAGIC);
-        for section in [&header[..]].into_iter().chain(self.view.parts.iter().map(|part| part.text.as_bytes())) {
-            bytes.put_u64_le(section.len() as u64);
-            bytes.put_slice(section);
-        }
-        bytes
+        stored::to_bytes(self)
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote. `None` if it is damaged, or from a later version.
     ///
     /// It indexes the text again, which takes about a millisecond a megabyte.
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Option<Self> {
-        let mut bytes = bytes.into();
-        bytes.starts_with(MAGIC).then(|| bytes.advance(MAGIC.len()))?;
-        let mut section = || {
-            let length = usize::try_from(bytes.try_get_u64_le().ok()?).ok().filter(|length| *length <= bytes.len())?;
-            Some(bytes.split_to(length))
-        };
-        let mut entry: Self = serde_json::from_slice(&section()?).ok()?;
-        entry.view.parts.iter_mut().try_for_each(|part| part.restore(section()?.into()))?;
-        Some(entry)
+        stored::from_bytes(bytes.into())
     }
 }

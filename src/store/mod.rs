@@ -8,6 +8,7 @@ mod fair_cache;
 mod memory;
 #[cfg(feature = "redis")]
 mod redis;
+mod stored;
 
 use std::{fmt::Debug, sync::Arc};
 

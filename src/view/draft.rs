@@ -2,19 +2,17 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::Marker;
 use crate::json::Node;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Mark {
     /// Where the value or key starts.
     pub(crate) at: usize,
     pub(crate) role: Role,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     /// An id of the nth kind that the tool's configuration has.
     Id(u32),

@@ -2,8 +2,6 @@
 
 use std::{fmt, hash::BuildHasher};
 
-use serde::{Deserialize, Serialize};
-
 use crate::{
     json::{Kind, Node},
     lazy_regex::regex,
@@ -16,13 +14,13 @@ const HALF: u32 = 1_000;
 ///
 /// The first half of the checksum tells one value from another. The second follows from the rest of the marker, so that
 /// any process can tell a marker from text that looks like one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Marker {
     /// Where the whole value starts in the original part.
     pub(crate) source: u32,
-    left_out: u32,
-    tag: u32,
-    is_list: bool,
+    pub(crate) left_out: u32,
+    pub(crate) tag: u32,
+    pub(crate) is_list: bool,
 }
 
 impl Marker {

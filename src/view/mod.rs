@@ -41,16 +41,15 @@ pub(crate) use notice::{Advice, Cursors, Notice, counted, quote};
 pub(crate) use omitted::Omitted;
 pub(crate) use outline::Outline;
 pub(crate) use overview::Overview;
-pub(crate) use page::{Fingerprint, PageData, Position, Sent, Style, envelope};
+pub(crate) use page::{Fingerprint, PageData, Position, Sent, Side, SideFields, Style, envelope};
 pub(crate) use part::{Part, Slot};
 pub(crate) use purpose::{may_return_much, reads_file};
-pub(crate) use query::Query;
-use serde::{Deserialize, Serialize};
+pub(crate) use query::{LineRange, Query};
 pub(crate) use size::{Size, TokenBudget};
 pub(crate) use split::{ends_in_structured, split};
 
 /// The parts that pages are cut from, and what the notice must say about them.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct View {
     pub(crate) parts: Vec<Part>,
     /// `None` if the parts hold every value of the original, or of the query's answer.
@@ -60,10 +59,8 @@ pub(crate) struct View {
     /// For each kind of id, the names that the original carries itself.
     pub(crate) carried: Arc<Vec<HashMap<String, String>>>,
     /// The fields that the call asked for, which a concise view keeps.
-    #[serde(default)]
     pub(crate) requested: Requested,
     /// Present if the one part describes the result, and holds none of its data.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) overview: Option<Overview>,
 }
 

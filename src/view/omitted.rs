@@ -2,13 +2,10 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::{counted, quote};
 use crate::json::{Node, unescaped};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Omitted {
     /// The names of the hidden fields, the one that a reader might want most first. Only the first few are kept.
     pub(crate) fields: Vec<String>,

@@ -2,13 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize};
-
 use super::{Draft, Mark, TokenBudget, lines::Lines, page::SideFields};
 use crate::{Block, Text, json::Document};
 
 /// Where in the result a part came from.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) enum Slot {
     Text { frame: Option<Text> },
     Resource { frame: Text },
@@ -25,21 +23,18 @@ impl Slot {
     }
 }
 
-/// Cloning it is cheap. Deserializing it leaves out the text and its index, which [`Part::restore`] brings back.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Cloning it is cheap.
+#[derive(Clone, Debug)]
 pub(crate) struct Part {
-    #[serde(skip)]
     pub(crate) text: Text,
     /// Present if the part is paged as JSON.
-    #[serde(skip)]
     pub(crate) document: Option<Arc<Document>>,
     pub(crate) slot: Slot,
     /// A file, which a model may edit and write back: it gains no names.
     pub(crate) is_file: bool,
     pub(crate) marks: Arc<[Mark]>,
     /// Present once the part is laid out, if it is paged as JSON.
-    pub(super) sides: Option<SideFields>,
-    #[serde(skip)]
+    pub(crate) sides: Option<SideFields>,
     pub(super) lines: Arc<OnceLock<Lines>>,
 }
 
@@ -81,15 +76,6 @@ impl Part {
         if self.sides.is_none() {
             self.document = None;
         }
-    }
-
-    /// Gives a deserialized part its text. Returns `None` if that cannot be its text.
-    pub(crate) fn restore(&mut self, text: Text) -> Option<()> {
-        if self.sides.is_some() {
-            self.document = Some(Arc::new(Document::parse(text.clone())?));
-        }
-        self.text = text;
-        Some(())
     }
 
     /// The length of all its pages together.

@@ -5,8 +5,6 @@ use std::{
     ops::{Add, Sub},
 };
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Client, Config, Tokenizer, ToolResult, config::Step, limits};
 
 /// A notice takes at most this share of a page.
@@ -29,7 +27,7 @@ const MOST_RESULT_CHARS: usize = 500_000;
 const MOST_TOKENS_A_BYTE: usize = 2;
 
 /// An amount of text. Subtraction stops at zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Size {
     pub(crate) tokens: usize,
     pub(crate) bytes: usize,

@@ -56,8 +56,8 @@ async fn recall(store: &DiskStore, key: &str) -> Option<String> {
 #[tokio::test]
 async fn the_files_show_neither_text_nor_cursor_nor_caller() {
     let folder = tempdir().unwrap();
-    let page = next_process(folder.path()).echo("ada lovelace", &format!("{UUID}\n{}", log(4_000))).await;
-    let cursor = next(&page).unwrap();
+    let cursor = next_process(folder.path()).store("ada lovelace", 4_000).await;
+    assert!(first(&next_process(folder.path()).echo("ada lovelace", UUID).await).starts_with("id~"));
     assert!(!entry_files(folder.path()).is_empty());
     for path in paths(folder.path()) {
         let shown = format!("{} {}", path.display(), String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()));
@@ -100,7 +100,8 @@ async fn only_the_user_can_open_the_folder_even_if_it_was_open_to_all() {
     let folder = tempdir().unwrap();
     fs::create_dir(folder.path().join("results-1")).unwrap();
     fs::set_permissions(folder.path().join("results-1"), fs::Permissions::from_mode(0o777)).unwrap();
-    next_process(folder.path()).echo("ada", &format!("{UUID}\n{}", log(4_000))).await;
+    next_process(folder.path()).store("ada", 4_000).await;
+    next_process(folder.path()).echo("ada", UUID).await;
     for path in paths(folder.path()) {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{}", path.display());
     }

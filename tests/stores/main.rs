@@ -38,6 +38,10 @@ fn log(bytes: usize) -> String {
     (0..bytes / 20).map(|line| format!("line {line:08} is ok\n")).collect()
 }
 
+async fn echo(call: ToolCall) -> Result<ToolResult, Infallible> {
+    Ok(ToolResult::text(call.arguments()["text"].as_str().unwrap()))
+}
+
 impl Replica {
     fn on(store: impl Store) -> Self {
         Self::of(ShapeLayer::new(config()).store(store))
@@ -59,8 +63,6 @@ impl Replica {
 
     /// The caller `""` is the anonymous one.
     async fn call(&self, caller: &str, tool: &str, arguments: Value) -> ToolResult {
-        let echo =
-            async |call: ToolCall| Ok::<_, Infallible>(ToolResult::text(call.arguments()["text"].as_str().unwrap()));
         let caller = if caller.is_empty() { Caller::default() } else { Caller::new(caller) };
         self.0().layer(service_fn(echo)).oneshot(ToolCall::new(tool, arguments).with_caller(caller)).await.unwrap()
     }

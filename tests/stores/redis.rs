@@ -53,7 +53,8 @@ async fn a_result_travels_to_each_replica_once() {
         cursor = next(&replica.read("ada", &cursor).await).unwrap();
     }
     for direction in ["total_net_input_bytes", "total_net_output_bytes"] {
-        assert!((3_000_000..3_050_000).contains(&redis.statistic(direction)));
+        // The rest is the notes about each page.
+        assert!((3_000_000..3_500_000).contains(&redis.statistic(direction)));
     }
 }
 
@@ -87,7 +88,8 @@ async fn many_notes_keep_their_order_and_are_all_purged() {
 async fn every_key_is_versioned_and_expires() {
     let redis = Redis::start(&[]);
     let [replica, _] = replicas(&redis);
-    replica.echo("ada lovelace", &format!("0b8f2c1e-5a4d-4e7b-9c3a-6f1d2e8b7a90\n{}", log(4_000))).await;
+    replica.store("ada lovelace", 4_000).await;
+    replica.echo("ada lovelace", UUID).await;
     let keys: Vec<String> = redis.ask(&["KEYS", "*"]);
     assert!(
         keys.iter().any(|key| key.contains("{entries}:item")) && keys.iter().any(|key| key.contains("{notes}:item"))
@@ -164,10 +166,10 @@ async fn the_bound_holds_again_after_redis_evicts_any_key() {
         ["records", "uses", "expiries", "holders", "callers", "item:*"].map(|key| format!("*{{entries}}:{key}"))
     {
         redis.ask::<()>(&["FLUSHALL"]);
-        let cursor = replica.store("ada", 40_000).await;
+        let cursor = next(&replica.echo_exactly("ada", &log(40_000)).await).unwrap();
         redis.ask::<()>(&["DEL", &redis.ask::<Vec<String>>(&["KEYS", &pattern])[0]]);
         for _ in 0..8 {
-            replica.store("ada", 40_000).await;
+            replica.echo_exactly("ada", &log(40_000)).await;
         }
         assert!(redis.ask::<Vec<String>>(&["KEYS", "*{entries}:item:*"]).len() <= 3, "{pattern}");
         assert!(!replica.has("ada", &cursor).await, "{pattern}");

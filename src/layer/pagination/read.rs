@@ -95,7 +95,7 @@ impl Read<'_> {
         let caller = self.delivery.call.caller();
         let (whole_id, whole) = self.whole().await?;
         let settings = self.settings(format);
-        let view_id = whole_id.of_view(&serde_json::to_string(&(format, &query)).unwrap_or_default());
+        let view_id = whole_id.of_view(&format!("{format:?} {query:?}"));
         let (shown, shown_id) = if query.is_none() && format == Format::Detailed {
             (whole.clone(), Some(whole_id))
         } else if let Ok(Some(view)) = self.storage.get(caller, view_id).await {

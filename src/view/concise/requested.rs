@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Tool, ToolCall, json::Node, view::words::Words};
@@ -16,13 +15,12 @@ const LONGEST_NAME: usize = 128;
 /// The names of the fields that a call and its server's tools speak of.
 ///
 /// It holds only short digests of them, so that a store never sees the call's arguments. Cloning it is cheap.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Requested {
     /// The words inside the call's arguments, such as the columns of a query. They are sorted.
-    named: Arc<[u32]>,
+    pub(crate) named: Arc<[u32]>,
     /// The names of the call's own arguments, and of the ids that the server's tools take. They are sorted.
-    taken: Arc<[u32]>,
+    pub(crate) taken: Arc<[u32]>,
 }
 
 impl Requested {

@@ -1,6 +1,5 @@
 //! What a tool's own schema and result say about asking it for less, or for more.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{printable, quote};
@@ -13,20 +12,19 @@ use crate::{
 const PATH_CHARS: usize = 80;
 
 /// It is worked out with the first page and stored, so that later pages need neither the definition nor the arguments.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Advice {
     /// The tool's name as the model knows it.
-    pub(super) tool: String,
-    pub(super) hint: Option<String>,
+    pub(crate) tool: String,
+    pub(crate) hint: Option<String>,
     /// Whether calling the tool again is harmless, as far as can be told.
-    pub(super) may_repeat: bool,
+    pub(crate) may_repeat: bool,
     /// The arguments that would narrow the call, as a phrase.
-    pub(super) narrowing: Option<String>,
+    pub(crate) narrowing: Option<String>,
     /// Ways to spell the call for the server's next page, from the fullest to the shortest.
-    pub(super) upstream_calls: Vec<String>,
+    pub(crate) upstream_calls: Vec<String>,
     /// What shows that the server has more, such as `has_more is true`.
-    pub(super) upstream_field: Option<String>,
+    pub(crate) upstream_field: Option<String>,
 }
 
 impl Advice {

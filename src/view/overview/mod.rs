@@ -7,7 +7,6 @@ mod data;
 mod text;
 
 pub(super) use data::spelled_key;
-use serde::{Deserialize, Serialize};
 
 use super::{PageData, Part, Position, Size, Slot, Style, View, source::Sources};
 use crate::Rendering;
@@ -22,7 +21,7 @@ const AIM: f64 = 0.98;
 const SHRINK: f64 = 0.8;
 
 /// What the notice of an overview offers.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Overview {
     /// It holds a jq program that shows how to reach the records.
     OfData(String),

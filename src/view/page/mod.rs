@@ -10,7 +10,7 @@ mod text;
 
 pub(crate) use fingerprint::{Fingerprint, Sent};
 pub(crate) use page_data::{PageData, Style};
-pub(super) use side_fields::SideFields;
+pub(crate) use side_fields::{Side, SideFields};
 
 use super::{Draft, Part, Size};
 use crate::{Tokenizer, limits};

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::envelope;
 use crate::{
     Tokenizer,
@@ -22,16 +20,16 @@ const FIRST_PAGE_SHARE: f64 = 1.0 / 3.0;
 const SMALLEST_STRING: &str = r#""\udbff\udfff""#;
 
 /// Members outside all arrays that go on the first or the last page, wherever they stand.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct SideFields(Vec<Side>);
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SideFields(pub(crate) Vec<Side>);
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Side {
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Side {
     /// Where the value starts.
-    at: usize,
-    pub(super) is_last: bool,
+    pub(crate) at: usize,
+    pub(crate) is_last: bool,
     /// With the keys and braces that lead to it.
-    pub(super) size: Size,
+    pub(crate) size: Size,
 }
 
 impl Side {

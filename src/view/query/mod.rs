@@ -16,9 +16,8 @@ mod records;
 mod remark;
 mod search;
 
-use serde::{Deserialize, Serialize};
-
-use self::{needle::Needle, range::LineRange, records::Records};
+pub(crate) use self::range::LineRange;
+use self::{needle::Needle, records::Records};
 use super::{
     Draft, Part, Slot, TokenBudget,
     source::{ColumnNames, Source, Sources, Syntax},
@@ -41,16 +40,14 @@ const NO_RECORDS: &str = "`jq`, `select`, `fields` and `count_by` need JSON, JSO
                           other text. Use `search` to find lines, or `lines` for a range such as \"120-180\".";
 
 /// What `jq`, `select`, `fields`, `count_by`, `search` and `lines` ask for.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Query {
-    select: Option<String>,
-    fields: Vec<String>,
-    count_by: Option<String>,
-    search: Option<String>,
-    lines: Option<LineRange>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    jq: Option<String>,
+    pub(crate) select: Option<String>,
+    pub(crate) fields: Vec<String>,
+    pub(crate) count_by: Option<String>,
+    pub(crate) search: Option<String>,
+    pub(crate) lines: Option<LineRange>,
+    pub(crate) jq: Option<String>,
 }
 
 pub(super) struct Answer {

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use memchr::memchr_iter;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Answer, AnswerLimit, grep::Grep, needle::Needle, records, remark};
@@ -18,11 +17,11 @@ use crate::{
 };
 
 /// Lines count from 1. Without `first`, `last` is how many lines to take from the end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct LineRange {
-    part: Option<usize>,
-    first: Option<usize>,
-    last: Option<usize>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LineRange {
+    pub(crate) part: Option<usize>,
+    pub(crate) first: Option<usize>,
+    pub(crate) last: Option<usize>,
 }
 
 impl TryFrom<&Value> for LineRange {
