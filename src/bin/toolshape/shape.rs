@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use toolshape::{Caller, Format, Rendering, ShapeLayer, Text, ToolCall, ToolConfig, ToolResult};
 use tower::{ServiceBuilder, ServiceExt};
 
-use crate::{input::with_reader, replay::offline, settings};
+use crate::{input, replay::offline, settings};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -90,9 +90,7 @@ async fn shape(args: Args) -> anyhow::Result<ExitCode> {
     let overrides = args.rendering.into_iter().fold(ToolConfig::new(), ToolConfig::rendering);
     let config = args.settings.load()?.defaults(overrides);
     let tokenizer = config.active_tokenizer();
-    let mut bytes = Vec::new();
-    with_reader(&args.file, |reader| reader.read_to_end(&mut bytes))?;
-    let original = Text::from(bytes);
+    let original = Text::from(input::read(&args.file)?);
 
     // Whatever the configuration says about stores, a preview keeps its one result here.
     let layer = ShapeLayer::new(offline(&config));
