@@ -7,7 +7,10 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 ROW = re.compile(r"^\| `?([\w-]+)`?[^|]* \| (\d+) \| (\d+) \|$", re.MULTILINE)
 SERIES = [("new text", "#2563eb"), ("seen before", "#93b4f5")]
-LEFT, WIDTH, BAR = 110, 480, 18
+# In pixels: where the bars start, the longest bar, and the height of a row of bars.
+LEFT = 110
+WIDTH = 480
+BAR = 18
 
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:

@@ -166,11 +166,11 @@ impl Tokens {
     fn start<const N: usize>(&mut self, vocabulary: &Vocabulary, lane: usize, key: &Key<N>) {
         let first = lane * N % BYTES;
         let mut ranks = [NO_MERGE; N];
-        for at in 0..N - 1 {
-            ranks[at] = vocabulary.byte_rank(key.0[at], key.0[at + 1]);
+        for (rank, two) in ranks.iter_mut().zip(key.0.windows(2)) {
+            *rank = vocabulary.byte_rank(two[0], two[1]);
         }
-        for at in 0..N {
-            self.pairs[first + at] = ranks[at] << PLACE_BITS | (first + at) as u32;
+        for (at, rank) in ranks.iter().enumerate() {
+            self.pairs[first + at] = rank << PLACE_BITS | (first + at) as u32;
             self.ids[first + at] = key.0[at].into();
             self.previous[first + at] = (first + (at + N - 1) % N) as u16;
             self.next[first + at] = (first + (at + 1) % N) as u16;

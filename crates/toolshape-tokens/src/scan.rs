@@ -6,8 +6,8 @@
 //!     make the masks of the next 64 bytes of each part
 //!     find the pieces in all of those windows at once
 //!     for each part:
-//!         if no piece is known to end in its window: split one piece with the scalar rules, and queue it
-//!         else: count the pieces that are one token in any case, and queue each other for the cache of its size
+//!         count the whole pieces that are one token in any case, and queue each other for the cache of its size
+//!         if it had none, or the part is nearly done: split one piece with the scalar rules, and queue that
 //! count what is queued
 //! ```
 
@@ -26,6 +26,9 @@ use super::{
 
 /// How far ahead of the window the text is fetched from memory.
 const PREFETCH_BYTES: usize = 256;
+
+/// With no more bytes than this left of a part, the scalar rules are quicker than another window.
+const SCALAR_END_BYTES: usize = 12;
 
 /// One thread's memory of pieces, for all models. With their queues and mergers they take 1.9 MB.
 struct Caches {
@@ -82,10 +85,10 @@ impl Caches {
         let mut total = 0;
         while parts.len > 0 {
             let len = parts.len.min(WINDOWS);
-            for index in 0..len {
-                windows[index] = window_at(parts.starts[index]);
-                backend.prefetch(windows[index].as_ptr().wrapping_add(PREFETCH_BYTES));
-                self.masks.set(backend, model, index, windows[index], parts.ends[index] - parts.starts[index]);
+            for (index, window) in windows[..len].iter_mut().enumerate() {
+                *window = window_at(parts.starts[index]);
+                backend.prefetch(window.as_ptr().wrapping_add(PREFETCH_BYTES));
+                self.masks.set(backend, model, index, window, parts.ends[index] - parts.starts[index]);
             }
             self.pieces.split(model, &self.masks, len);
             // Backwards, since the last part takes the place of one that ends.
@@ -93,7 +96,9 @@ impl Caches {
                 if self.pieces.len(index) > 0 {
                     parts.starts[index] += self.pieces.len(index);
                     total += self.add_window(backend, model, index, windows[index]);
-                    continue;
+                    if parts.ends[index] - parts.starts[index] > SCALAR_END_BYTES {
+                        continue;
+                    }
                 }
                 // A window is never sure of the last piece of a part, so this is also where each part ends.
                 let part = &text[parts.starts[index]..parts.ends[index]];

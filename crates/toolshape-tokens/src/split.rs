@@ -4,6 +4,9 @@
 
 use super::class::Class::{self, *};
 
+/// The most digits in a piece.
+const GROUP_DIGITS: usize = 3;
+
 /// Bytes of a run that are tested at once for being a repeat. Every width of character divides it.
 const BLOCK_BYTES: usize = 96;
 
@@ -20,7 +23,14 @@ impl Grammar {
         let Some(first) = text.chars().next() else { return 0 };
         // A word may begin with one blank or symbol.
         let letters = match Class::of(first) {
-            Number => return text.chars().take(3).take_while(|&c| Class::of(c) == Number).map(char::len_utf8).sum(),
+            Number => {
+                return text
+                    .chars()
+                    .take(GROUP_DIGITS)
+                    .take_while(|&c| Class::of(c) == Number)
+                    .map(char::len_utf8)
+                    .sum();
+            }
             Newline => return self.white_space(text),
             Upper | Lower | Caseless => 0,
             Symbol | Blank | Mark => first.len_utf8(),
@@ -118,11 +128,10 @@ fn run_end(text: &str, mut start: usize, belongs: impl Fn(Class) -> bool) -> usi
 
 /// The last offset in `text`, or 0, at which both grammars may split the two sides apart, whatever follows `text`.
 pub(super) fn last_cut(text: &str) -> usize {
-    let mut characters = text.char_indices().rev().map(|(at, c)| (at, c, Class::of(c)));
-    let Some(mut after) = characters.next() else { return 0 };
-    for before in characters {
-        let (at, character, class) = after;
-        let is_cut = match (before.2, class) {
+    let mut characters = text.char_indices().rev().peekable();
+    while let Some((at, character)) = characters.next() {
+        let Some(&(_, before)) = characters.peek() else { break };
+        let is_cut = match (Class::of(before), Class::of(character)) {
             // Where white space ends a piece depends on what follows it.
             (Blank, _) | (Newline, Blank | Newline) | (Number, Number) => false,
             (Newline, _) => character != '/',
@@ -133,7 +142,6 @@ pub(super) fn last_cut(text: &str) -> usize {
         if is_cut {
             return at;
         }
-        after = before;
     }
     0
 }

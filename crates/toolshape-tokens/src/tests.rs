@@ -142,7 +142,7 @@ proptest! {
             let mut long = LongPiece::default();
             long.extend(&model::CLAUDE_ESTIMATE, piece.as_bytes());
             rest = after;
-            expected = expected + long.count(&model::CLAUDE_ESTIMATE);
+            expected += long.count(&model::CLAUDE_ESTIMATE);
         }
         prop_assert_eq!(Tokenizer::claude_estimate().count(&text), expected);
     }
@@ -274,8 +274,8 @@ fn pieces_counted_without_a_lookup_are_one_token() {
     let symbols = ["", " ", "\"", ",", ":", "\n"];
     let punctuation = (0..216).map(|n| [n / 36, n / 6 % 6, n % 6].map(|index| symbols[index]).concat());
     let spaces = (0..70).map(|len| " ".repeat(len));
-    let numbers = (0..1000).map(|number| format!("{number:03} {number:02} {number}"));
-    for piece in punctuation.chain(spaces).chain(numbers) {
+    let numbers = (0..1000).map(|number| format!("{number:03} {number:02} {number},")).collect();
+    for piece in punctuation.chain(spaces).chain([numbers]) {
         assert_exact(&format!("a{piece}1 a"));
     }
 }
