@@ -179,7 +179,6 @@ impl Writer<'_> {
             if (members == Members::All || field.cell == Cell::None) && self.writes(field, value) {
                 match field.fate {
                     Fate::Children if members == Members::All => self.children(key, value, plan),
-                    Fate::Children => {}
                     _ => self.member(value, field, members),
                 }
             }
@@ -200,7 +199,7 @@ impl Writer<'_> {
     fn member(&mut self, value: Node<'_>, field: &Field<'_>, members: Members) {
         let before = self.out.text.len();
         let suffix = match field.fate {
-            Fate::Counted(_) => field.counted_suffix(),
+            Fate::Counted(_) | Fate::Children => field.counted_suffix(),
             _ if self.notation == Notation::Plain => "",
             _ => &field.suffix,
         };
@@ -244,7 +243,7 @@ impl Writer<'_> {
         match &field.inside {
             _ if !value.is_container() => self.scalar(value, field.clip),
             Some(inside) => self.value(value, inside),
-            // Only a field that is counted has no plan for its containers.
+            // Only what is counted has no plan for its containers.
             None if value.kind() == Kind::Array => _ = write!(self.out.text, "{}", value.len()),
             None => self.out.text.push_str("true"),
         }
