@@ -7,7 +7,7 @@ use toolshape::{
     layer::{BudgetLayer, FormatLayer, PaginationLayer, ToolService},
 };
 use tower::{
-    Layer, Service, ServiceBuilder, ServiceExt,
+    Layer, ServiceBuilder, ServiceExt,
     limit::{ConcurrencyLimit, ConcurrencyLimitLayer},
 };
 
