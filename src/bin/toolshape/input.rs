@@ -1,6 +1,6 @@
 //! Files, or standard input.
 
-#[path = "../../config/file.rs"]
+#[path = "../../config/load/decode.rs"]
 mod decode;
 
 use std::{
