@@ -112,7 +112,8 @@ fn every_toml_block_in_the_manual_loads() {
     let needs_feature = |block: &str| {
         !cfg!(feature = "redis") && block.contains("redis =") || !cfg!(feature = "toon") && block.contains("= \"toon\"")
     };
-    let blocks: Vec<_> = blocks.filter(|block| !block.contains("[dependencies]") && !needs_feature(block)).collect();
+    let is_other_file = |block: &str| block.contains("[dependencies]") || block.contains("[[task]]");
+    let blocks: Vec<_> = blocks.filter(|block| !is_other_file(block) && !needs_feature(block)).collect();
     assert!(blocks.len() >= 5);
     for block in blocks {
         Config::from_toml(block).unwrap_or_else(|error| panic!("{error}\n{block}"));
