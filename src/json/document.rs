@@ -1,22 +1,13 @@
-//! Indexes JSON text in one pass of `jiter`.
-
-use std::cell::Cell;
-
-use jiter::{Jiter, JiterErrorType, JiterResult, JsonErrorType, Peek};
+//! JSON text with an index of its values.
 
 use super::{
-    Node,
-    string::without_lone_surrogates,
-    tape::{Form, LONGEST_TEXT, Tape},
+    Node, scan,
+    tape::{LONGEST_TEXT, Tape},
 };
-use crate::{Text, limits};
+use crate::Text;
 
 /// Every this many children, a container gets a [`Milestone`].
 pub(super) const STRIDE: usize = 64;
-
-thread_local! {
-    static SLOTS: Cell<Vec<u32>> = Cell::default();
-}
 
 /// Valid JSON text and the positions of its values.
 #[derive(Debug)]
@@ -30,10 +21,10 @@ pub(super) struct Index {
     pub(super) tape: Tape,
     /// Sorted, so that the length of a long container, or its nth child, takes a binary search.
     pub(super) milestones: Vec<Milestone>,
-    longest_path: usize,
+    pub(super) longest_path: usize,
     /// The length of the text without the white space between its tokens.
-    minified_bytes: usize,
-    too_deep: bool,
+    pub(super) minified_bytes: usize,
+    pub(super) too_deep: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,14 +44,7 @@ impl Document {
     pub(crate) fn parse_around(text: impl Into<Text>, opaque: Option<&str>) -> Option<Self> {
         let text = text.into().without_bom();
         (text.len() <= LONGEST_TEXT).then_some(())?;
-        let index = match Index::build(text.as_bytes(), opaque) {
-            Ok(index) => index,
-            // JavaScript emits these when it slices a string. The repaired copy has the same offsets.
-            Err(error) if is_lone_surrogate(&error.error_type) => {
-                Index::build(without_lone_surrogates(&text).as_bytes(), opaque).ok()?
-            }
-            Err(_) => return None,
-        };
+        let index = scan::index(text.as_bytes(), opaque)?;
         Some(Self { text, index })
     }
 
@@ -78,7 +62,7 @@ impl Document {
         &self.text
     }
 
-    /// Whether containers nest beyond [`limits::NESTING`]. Those are not indexed: they look empty, and only
+    /// Whether containers nest beyond [`NESTING`](crate::limits::NESTING). Those are not indexed: they look empty, and only
     /// [`Node::raw`] has their content. In return, recursion over any document is safe.
     pub(crate) fn is_too_deep(&self) -> bool {
         self.index.too_deep
@@ -105,127 +89,6 @@ impl Document {
     /// The memory that the index takes beside the text.
     pub(crate) fn index_bytes(&self) -> usize {
         self.index.tape.bytes() + size_of_val(&*self.index.milestones)
-    }
-}
-
-fn is_lone_surrogate(error: &JiterErrorType) -> bool {
-    use JsonErrorType::{LoneLeadingSurrogateInHexEscape, UnexpectedEndOfHexEscape};
-    matches!(error, JiterErrorType::JsonError(LoneLeadingSurrogateInHexEscape | UnexpectedEndOfHexEscape))
-}
-
-impl Index {
-    fn build(text: &[u8], opaque: Option<&str>) -> JiterResult<Self> {
-        // Most documents have a slot for every six to twelve bytes. Room that is never written costs nothing.
-        let mut slots = SLOTS.take();
-        slots.clear();
-        slots.reserve(text.len() / 4);
-        let index = Self { tape: Tape::new(slots), ..Self::default() };
-        let mut scan = Scan { jiter: Jiter::new(text), text, opaque, origin: 0, index };
-        let first = scan.jiter.peek()?;
-        scan.index.minified_bytes = scan.value(first, 0, 0)?;
-        scan.jiter.finish()?;
-        scan.index.milestones.sort_unstable();
-        let slots = &mut scan.index.tape.slots;
-        if slots.capacity() * size_of::<u32>() <= limits::SCRATCH_BYTES {
-            SLOTS.set(std::mem::replace(slots, slots.clone()));
-        }
-        slots.shrink_to_fit();
-        Ok(scan.index)
-    }
-}
-
-struct Scan<'a> {
-    jiter: Jiter<'a>,
-    text: &'a [u8],
-    opaque: Option<&'a str>,
-    /// Where `jiter`'s own input starts in `text`.
-    origin: usize,
-    index: Index,
-}
-
-impl Scan<'_> {
-    fn offset(&self) -> u32 {
-        (self.origin + self.jiter.current_index()) as u32
-    }
-
-    /// Indexes one value and returns its minified length.
-    #[inline(always)]
-    fn value(&mut self, first: Peek, depth: usize, path: usize) -> JiterResult<usize> {
-        let start = self.offset();
-        match first {
-            Peek::Array | Peek::Object => return self.container(first, depth + 1, path + "[]".len()),
-            Peek::String => {
-                self.jiter.known_bytes()?;
-                self.index.tape.push_string(start, self.offset());
-                return Ok((self.offset() - start) as usize);
-            }
-            Peek::Null => self.jiter.known_null()?,
-            Peek::True | Peek::False => drop(self.jiter.known_bool(first)?),
-            _ => drop(self.jiter.known_number_bytes(first)?),
-        }
-        self.index.tape.push(start);
-        let length = (self.offset() - start) as usize;
-        self.index.longest_path = self.index.longest_path.max(path + length);
-        Ok(length)
-    }
-
-    fn container(&mut self, first: Peek, depth: usize, path: usize) -> JiterResult<usize> {
-        let slot = self.index.tape.open(self.offset(), if first == Peek::Array { Form::Array } else { Form::Object });
-        let mut children = 0;
-        let mut bytes = 0;
-        let mut longest_key = 0;
-        if depth > limits::NESTING {
-            self.skip_unindexed()?;
-        } else if first == Peek::Array {
-            let mut next = self.jiter.known_array()?;
-            while let Some(first) = next {
-                self.count_child(slot, &mut children);
-                bytes += self.value(first, depth, path)?;
-                next = self.jiter.array_step()?;
-            }
-        } else {
-            let opaque = self.opaque.filter(|_| depth <= 3).map(str::as_bytes);
-            let base = self.text.as_ptr().addr();
-            let span = |key: &[u8]| (key.as_ptr().addr() - base - 1, key.len() + 2);
-            let mut next = self.jiter.next_object_bytes()?.map(span);
-            while let Some((start, length)) = next {
-                self.count_child(slot, &mut children);
-                self.index.tape.push(start as u32);
-                let first = self.jiter.peek()?;
-                let key = length + ":".len();
-                longest_key = longest_key.max(key);
-                let is_opaque = opaque.is_some_and(|name| name == &self.text[start + 1..start + length - 1]);
-                bytes += key + self.value(first, if is_opaque { limits::NESTING } else { depth }, path + key)?;
-                next = self.jiter.next_key_bytes()?.map(span);
-            }
-        }
-        self.index.tape.close(slot, self.offset());
-        self.index.longest_path = self.index.longest_path.max(path + longest_key);
-        Ok(bytes + children.saturating_sub(1) + "[]".len())
-    }
-
-    #[inline(always)]
-    fn count_child(&mut self, container: u32, children: &mut usize) {
-        if children.is_multiple_of(STRIDE) && *children > 0 {
-            let milestone = Milestone { container, child: self.index.tape.len() };
-            self.index.milestones.push(milestone);
-        }
-        *children += 1;
-    }
-
-    /// `jiter` has a nesting limit of its own, and `serde_json`'s skipper has none.
-    #[cold]
-    fn skip_unindexed(&mut self) -> JiterResult<()> {
-        let start = self.offset() as usize;
-        let mut values = serde_json::Deserializer::from_slice(&self.text[start..]).into_iter::<serde::de::IgnoredAny>();
-        if !matches!(values.next(), Some(Ok(_))) {
-            // What is broken for one parser is broken for the other, which reports it in the type that we need.
-            return self.jiter.next_skip();
-        }
-        self.origin = start + values.byte_offset();
-        self.jiter = Jiter::new(&self.text[self.origin..]);
-        self.index.too_deep = true;
-        Ok(())
     }
 }
 

@@ -2,24 +2,27 @@
 
 use std::borrow::Cow;
 
-use jiter::Jiter;
-use regex::Captures;
-
-use crate::lazy_regex::regex;
-
 /// `text` as a JSON string.
 pub(crate) fn quoted(text: &str) -> String {
     serde_json::to_string(text).expect("a string serializes")
 }
 
-/// The text of a valid JSON string, given with its quotes.
+/// The text of a valid JSON string, given with its quotes. A lone surrogate reads as U+FFFD.
 #[inline]
 pub(crate) fn unescaped(literal: &str) -> Cow<'_, str> {
-    if !literal.as_bytes().contains(&b'\\') {
-        return literal[1..literal.len() - 1].into();
+    let inside = &literal[1..literal.len() - 1];
+    if inside.as_bytes().contains(&b'\\') { decoded(inside).into() } else { inside.into() }
+}
+
+fn decoded(mut spelled: &str) -> String {
+    let mut text = String::with_capacity(spelled.len());
+    while let Some(at) = memchr::memchr(b'\\', spelled.as_bytes()) {
+        let (character, width) = escape(&spelled[at..]);
+        text.push_str(&spelled[..at]);
+        text.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
+        spelled = &spelled[at + width..];
     }
-    let decode = |literal: &str| Jiter::new(literal.as_bytes()).next_str().map(str::to_owned);
-    decode(literal).or_else(|_| decode(&without_lone_surrogates(literal))).unwrap_or_default().into()
+    text + spelled
 }
 
 /// The character that the escape at the start of `text` spells, and the escape's length. `None` is a lone surrogate.
@@ -68,12 +71,6 @@ pub(crate) fn push_plainly(out: &mut String, mut spelled: &str) {
         spelled = &spelled[at + width..];
     }
     out.push_str(spelled);
-}
-
-/// Replaces each escaped lone surrogate with `\ufffd`, which is as long.
-pub(super) fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
-    regex!(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
-        .replace_all(json, |escape: &Captures| escape.get(1).map_or(&escape[0], |_| r"\ufffd").to_owned())
 }
 
 /// The JSONPath segment that selects the member `name`.

@@ -3,7 +3,7 @@
 use csv::{Reader, ReaderBuilder, StringRecord, Trim};
 
 use super::{ColumnNames, Source, Syntax};
-use crate::lazy_regex::regex;
+use crate::{json, lazy_regex::regex};
 
 const SEPARATORS: [u8; 4] = *b"\t,;|";
 /// The start of a text decides whether it is a table.
@@ -178,15 +178,10 @@ fn columns_of_numbers(text: &str, punctuation: Punctuation) -> Option<Vec<bool>>
     for_each_row(text, punctuation, |row| {
         are_numbers.resize(are_numbers.len().max(row.len()), true);
         for (is_number, cell) in are_numbers.iter_mut().zip(row) {
-            *is_number = *is_number && is_number_or_empty(cell.trim());
+            *is_number = *is_number && (cell.trim().is_empty() || json::is_number(cell.trim()));
         }
     })?;
     Some(are_numbers)
-}
-
-fn is_number_or_empty(cell: &str) -> bool {
-    let mut reader = jiter::Jiter::new(cell.as_bytes());
-    cell.is_empty() || reader.next_number_bytes().is_ok() && reader.finish().is_ok()
 }
 
 fn push_row(row: &StringRecord, are_numbers: &[bool], json: &mut Vec<u8>) {

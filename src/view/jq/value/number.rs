@@ -2,8 +2,6 @@
 
 use std::{cmp::Ordering, fmt};
 
-use jiter::Jiter;
-
 use super::Str;
 
 /// jq writes an exponent rather than more zeros than this, after the digits or before them.
@@ -24,10 +22,10 @@ impl Number {
         let text = spelling.read().trim();
         let is_decimal = text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
         let float = text.parse().ok().filter(|_| is_decimal || text == "nan")?;
-        let mut json = Jiter::new(text.as_bytes());
-        Some(match json.next_number_bytes() {
-            Ok(read) if read.len() == text.len() => Self::Spelled(spelling.share(text)),
-            _ => text.parse().map_or(Self::Float(float), Self::Integer),
+        Some(if crate::json::is_number(text) {
+            Self::Spelled(spelling.share(text))
+        } else {
+            text.parse().map_or(Self::Float(float), Self::Integer)
         })
     }
 

@@ -1,0 +1,290 @@
+//! Checks JSON text (RFC 8259) and indexes it, in one pass that decodes nothing.
+//!
+//! Most of a response is the inside of strings and indentation, so both are passed over eight bytes at a time. An
+//! escaped lone surrogate is accepted, since JavaScript writes one when it slices a string.
+
+use std::cell::Cell;
+
+use super::{
+    document::{Index, Milestone, STRIDE},
+    tape::{Form, Tape},
+};
+use crate::limits;
+
+/// An opaque member is looked for in this many outer levels.
+const OPAQUE_LEVELS: usize = 3;
+
+thread_local! {
+    static SLOTS: Cell<Vec<u32>> = Cell::default();
+}
+
+/// `None` unless all of `text` is one JSON value. The value of a member named `opaque` is checked but not indexed.
+pub(super) fn index(text: &[u8], opaque: Option<&str>) -> Option<Index> {
+    // Most documents have a slot for every six to twelve bytes. Room that is never written costs nothing.
+    let mut slots = SLOTS.take();
+    slots.clear();
+    slots.reserve(text.len() / 4);
+    let mut scan = Scan { text, opaque, spaces: 0, index: Index { tape: Tape::new(slots), ..Index::default() } };
+    let (start, first) = scan.token(0)?;
+    let end = scan.value(start, first, 0, 0)?;
+    if scan.token(end).is_some() {
+        return None;
+    }
+
+    let mut index = scan.index;
+    index.minified_bytes = text.len() - scan.spaces;
+    index.milestones.sort_unstable();
+    let slots = &mut index.tape.slots;
+    if slots.capacity() * size_of::<u32>() <= limits::SCRATCH_BYTES {
+        SLOTS.set(std::mem::replace(slots, slots.clone()));
+    }
+    slots.shrink_to_fit();
+    Some(index)
+}
+
+/// Whether all of `text` is spelled as a JSON number.
+pub(crate) fn is_number(text: &str) -> bool {
+    number_end(text.as_bytes(), 0) == Some(text.len())
+}
+
+/// Each method takes the offset at which something starts, and returns the one at which it ends.
+struct Scan<'a> {
+    text: &'a [u8],
+    opaque: Option<&'a str>,
+    /// The white space that was passed over.
+    spaces: usize,
+    index: Index,
+}
+
+impl Scan<'_> {
+    /// The offset and the first byte of the next token.
+    #[inline(always)]
+    fn token(&mut self, mut at: usize) -> Option<(usize, u8)> {
+        loop {
+            let byte = *self.text.get(at)?;
+            if byte > b' ' || !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') {
+                return Some((at, byte));
+            }
+            let indentation = word_at(self.text, at + 1).map_or(0, |word| first_set(word ^ each(b' ')));
+            self.spaces += 1 + indentation;
+            at += 1 + indentation;
+        }
+    }
+
+    /// `path` is the length of the keys and brackets around the value.
+    #[inline(always)]
+    fn value(&mut self, start: usize, first: u8, depth: usize, path: usize) -> Option<usize> {
+        let word = |word: &[u8]| self.text[start..].starts_with(word).then_some(start + word.len());
+        let end = match first {
+            b'"' => {
+                let end = string_end(self.text, start)?;
+                self.index.tape.push_string(start as u32, end as u32);
+                return Some(end);
+            }
+            b'[' | b'{' if depth >= limits::NESTING => return self.unindexed(start, first),
+            b'[' => return self.array(start, depth + 1, path + "[]".len()),
+            b'{' => return self.object(start, depth + 1, path + "{}".len()),
+            b'n' => word(b"null"),
+            b't' => word(b"true"),
+            b'f' => word(b"false"),
+            _ => number_end(self.text, start),
+        }?;
+        self.index.tape.push(start as u32);
+        self.index.longest_path = self.index.longest_path.max(path + end - start);
+        Some(end)
+    }
+
+    fn array(&mut self, start: usize, depth: usize, path: usize) -> Option<usize> {
+        let slot = self.index.tape.open(start as u32, Form::Array);
+        let (mut at, mut byte) = self.token(start + 1)?;
+        let mut children = 0;
+        while children > 0 || byte != b']' {
+            self.count_child(slot, &mut children);
+            let end = self.value(at, byte, depth, path)?;
+            (at, byte) = self.token(end)?;
+            match byte {
+                b',' => (at, byte) = self.token(at + 1)?,
+                b']' => break,
+                _ => return None,
+            }
+        }
+        Some(self.close(slot, at + 1, path))
+    }
+
+    fn object(&mut self, start: usize, depth: usize, path: usize) -> Option<usize> {
+        let slot = self.index.tape.open(start as u32, Form::Object);
+        let opaque = self.opaque.filter(|_| depth <= OPAQUE_LEVELS).map(str::as_bytes);
+        let (mut at, mut byte) = self.token(start + 1)?;
+        let mut children = 0;
+        let mut longest_key = 0;
+        while children > 0 || byte != b'}' {
+            (byte == b'"').then_some(())?;
+            self.count_child(slot, &mut children);
+            self.index.tape.push(at as u32);
+            let key_end = string_end(self.text, at)?;
+            let key_bytes = key_end - at + ":".len();
+            longest_key = longest_key.max(key_bytes);
+            let is_opaque = opaque.is_some_and(|name| name == &self.text[at + 1..key_end - 1]);
+
+            let (colon, b':') = self.token(key_end)? else { return None };
+            let (value, first) = self.token(colon + 1)?;
+            let end = self.value(value, first, if is_opaque { limits::NESTING } else { depth }, path + key_bytes)?;
+            (at, byte) = self.token(end)?;
+            match byte {
+                b',' => (at, byte) = self.token(at + 1)?,
+                b'}' => break,
+                _ => return None,
+            }
+        }
+        Some(self.close(slot, at + 1, path + longest_key))
+    }
+
+    #[inline(always)]
+    fn count_child(&mut self, container: u32, children: &mut usize) {
+        if children.is_multiple_of(STRIDE) && *children > 0 {
+            self.index.milestones.push(Milestone { container, child: self.index.tape.len() });
+        }
+        *children += 1;
+    }
+
+    #[inline(always)]
+    fn close(&mut self, slot: u32, end: usize, path: usize) -> usize {
+        self.index.tape.close(slot, end as u32);
+        self.index.longest_path = self.index.longest_path.max(path);
+        end
+    }
+
+    /// `serde_json` checks a value of any depth without recursion.
+    #[cold]
+    fn unindexed(&mut self, start: usize, first: u8) -> Option<usize> {
+        let mut values = serde_json::Deserializer::from_slice(&self.text[start..]).into_iter::<serde::de::IgnoredAny>();
+        values.next()?.ok()?;
+        let slot = self.index.tape.open(start as u32, if first == b'[' { Form::Array } else { Form::Object });
+        self.index.too_deep = true;
+        Some(self.close(slot, start + values.byte_offset(), 0))
+    }
+}
+
+/// The eight bytes from `at` on, the first in the lowest bits.
+#[inline(always)]
+fn word_at(text: &[u8], at: usize) -> Option<u64> {
+    text.get(at..)?.first_chunk().copied().map(u64::from_le_bytes)
+}
+
+/// A word with `byte` in each of its places.
+const fn each(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
+/// The place of the first byte that is not zero, or 8.
+#[inline(always)]
+fn first_set(word: u64) -> usize {
+    word.trailing_zeros() as usize / 8
+}
+
+/// A word whose first set byte is the first one of `word` that is less than `bound`. Only there does the subtraction
+/// borrow, and so set a high bit that the byte itself lacks.
+#[inline(always)]
+fn less_than(word: u64, bound: u8) -> u64 {
+    word.wrapping_sub(each(bound)) & !word & each(0x80)
+}
+
+/// ```text
+/// loop:
+///     pass over the bytes that are no quote, backslash or control character, eight at a time
+///     a quote ends the string; a backslash must start an escape; a control character is an error
+/// ```
+#[inline(always)]
+fn string_end(text: &[u8], start: usize) -> Option<usize> {
+    let mut at = start + 1;
+    loop {
+        while let Some(word) = word_at(text, at) {
+            // Flipping one bit moves the quote next to the control characters, so one comparison finds both.
+            let special = less_than(word ^ each(b'"' ^ b' '), b' ' + 1) | less_than(word ^ each(b'\\'), 1);
+            if special != 0 {
+                at += first_set(special);
+                break;
+            }
+            at += size_of::<u64>();
+        }
+        at = match *text.get(at)? {
+            b'"' => return Some(at + 1),
+            b'\\' => escape_end(text, at)?,
+            ..b' ' => return None,
+            // The last few bytes of the text do not fill a word.
+            _ => at + 1,
+        };
+    }
+}
+
+fn escape_end(text: &[u8], start: usize) -> Option<usize> {
+    match text.get(start + 1..)? {
+        [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => Some(start + r"\n".len()),
+        [b'u', rest @ ..] if rest.first_chunk::<4>()?.iter().all(u8::is_ascii_hexdigit) => {
+            Some(start + r"\u0000".len())
+        }
+        _ => None,
+    }
+}
+
+#[inline]
+fn number_end(text: &[u8], start: usize) -> Option<usize> {
+    let digits_end = |from: usize| {
+        let count = text.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (count > 0).then_some(from + count)
+    };
+    let mut at = start + usize::from(text.get(start) == Some(&b'-'));
+    at = if *text.get(at)? == b'0' { at + 1 } else { digits_end(at)? };
+    if text.get(at) == Some(&b'.') {
+        at = digits_end(at + 1)?;
+    }
+    if let Some(b'e' | b'E') = text.get(at) {
+        at = digits_end(at + 1 + usize::from(matches!(text.get(at + 1), Some(b'+' | b'-'))))?;
+    }
+    Some(at)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::de::IgnoredAny;
+    use serde_json::Value;
+
+    use crate::json::Document;
+
+    #[test]
+    fn it_accepts_exactly_what_serde_json_does_and_finds_the_same_values() {
+        const VALID: &str = "{\"a\\u00e9\\n\" :\t[-0.5e+3, 10 ,true,false,null,\"a longer string, \\\"é\\\" \\/ and more\",[ ],{ }],\r\n            \"\":{\"b\":[[0]]}} ";
+        const BYTES: &[u8] = b"{}[]\",:\\ \n\t\x00\x1f\x0b\x7f!#019.-+eEutn/a";
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut accepted = 0;
+        for _ in 0..40_000 {
+            let mut text = VALID.to_owned();
+            for _ in 0..random.usize(1..3) {
+                let start = text.floor_char_boundary(random.usize(..text.len()));
+                let end = text.floor_char_boundary(start + random.usize(..3));
+                let new: String =
+                    (0..random.usize(..2)).map(|_| char::from(BYTES[random.usize(..BYTES.len())])).collect();
+                text.replace_range(start..end, &new);
+            }
+            let document = Document::parse(text.as_str());
+            assert_eq!(document.is_some(), serde_json::from_str::<IgnoredAny>(&text).is_ok(), "{text:?}");
+            if let (Some(document), Ok(expected)) = (document, serde_json::from_str::<Value>(&text)) {
+                assert_eq!(document.root().to_value(), expected, "{text:?}");
+                assert_eq!(document.minified_bytes(), document.root().minified().len(), "{text:?}");
+                accepted += 1;
+            }
+        }
+        assert!(accepted > 5_000, "{accepted}");
+    }
+
+    #[test]
+    fn a_string_ends_at_any_place_in_a_word() {
+        for length in 0..40 {
+            let plain = "!".repeat(length);
+            assert!(Document::parse(format!("\"{plain}\"")).is_some());
+            for bad in ["\"", "\"\x1f\"", "\"\\x\"", "\"\\u12\"", "\"\\"] {
+                assert!(Document::parse(format!("\"{plain}{}", &bad[1..])).is_none(), "{length} {bad}");
+            }
+        }
+    }
+}
