@@ -1,4 +1,5 @@
-//! The counter beside `tiktoken-rs` and `fastokens`: `cargo bench --bench counter [FILTER]`.
+//! The counter beside `tiktoken-rs` and `fastokens`:
+//! `cargo bench --manifest-path crates/toolshape-benches/Cargo.toml --bench counter [FILTER]`.
 //!
 //! Every count is checked against `tiktoken-rs` outside the timer.
 

@@ -95,7 +95,8 @@ fn later_page(criterion: &mut Criterion) {
 fn features(criterion: &mut Criterion) {
     let settings = [
         ("plain paging", "[defaults]\nformat = 'detailed'"),
-        ("built-in concise", ""),
+        ("overview", ""),
+        ("built-in concise", "[defaults]\nformat = 'concise'"),
         ("keep rules", "[defaults]\nconcise.keep = ['$.items[*].title', '$.items[*].user.login']"),
         ("hide rules", "[defaults]\nconcise.hide = ['$..url']"),
         (

@@ -8,6 +8,7 @@ use rmcp::{
     model::{CallToolResponse, CallToolResult, GetTaskResult, InitializeResult, ListToolsResult, ResultType},
 };
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
 
 use super::{
     Context, Shaped,
@@ -75,8 +76,12 @@ impl Framed for CallToolResponse {
             Some("input_required") => typed(result).map(Self::InputRequired),
             Some("task") => typed(result).map(Self::Task),
             _ => {
+                let mut tree = result.to_value();
+                // Deserializing a `Value` from a `Value` copies it, and turns `-0` into `0`.
+                let structured = tree.get_mut("structuredContent").map(Value::take);
+                let mut own: CallToolResult = from_tree(tree)?;
+                own.structured_content = structured;
                 // These are as rmcp's constructors set them. It takes the type away again for an older client.
-                let mut own: CallToolResult = typed(result)?;
                 own.result_type = Some(ResultType::COMPLETE);
                 own.is_error.get_or_insert(false);
                 Ok(Self::Complete(own))
@@ -91,8 +96,11 @@ fn parse(json: String) -> Answer<Message> {
 
 fn typed<T: DeserializeOwned>(json: Node<'_>) -> Answer<T> {
     // A page's envelope may be nested a little more deeply than serde_json parses, so it is given a tree.
-    serde_json::from_value(json.to_value())
-        .map_err(|error| ErrorData::internal_error(format!("toolshape: {error}"), None))
+    from_tree(json.to_value())
+}
+
+fn from_tree<T: DeserializeOwned>(tree: Value) -> Answer<T> {
+    serde_json::from_value(tree).map_err(|error| ErrorData::internal_error(format!("toolshape: {error}"), None))
 }
 
 fn frame_answer(id: &Id, answer: &mut Answer<impl Framed>) -> Answer<Message> {
