@@ -111,8 +111,8 @@ fn redact_result(rules: &Redaction, result: &ToolResult) -> ToolResult {
     let text = |text: &Text| redact(rules, text).map_or_else(|| text.clone(), Text::from);
     // A frame may have a secret in its URI. Paths are not about frames, and binary data must not be touched.
     let frame = |frame: &Text| {
-        let is_binary = frame.contains(r#""data""#) || frame.contains(r#""blob""#);
-        let edits = if is_binary { Vec::new() } else { in_literals(frame, |text| in_plain_text(rules, text)) };
+        let mut edits = in_literals(frame, |text| in_plain_text(rules, text));
+        edits.retain(|(span, _)| !ends_with_binary_key(&frame[..span.start]));
         edited(frame, edits).map_or_else(|| frame.clone(), Text::from)
     };
     let mut redacted = ToolResult::new(result.content.iter().map(|block| match block {
@@ -130,6 +130,12 @@ fn redact_result(rules: &Redaction, result: &ToolResult) -> ToolResult {
         Some(brief) => redacted.with_concise_text(text(brief)),
         None => redacted,
     }
+}
+
+/// Whether the value that follows `json` is the base64 of an image, a sound or a file.
+fn ends_with_binary_key(json: &str) -> bool {
+    let Some(key) = json.trim_end().strip_suffix(':').map(str::trim_end) else { return false };
+    key.ends_with(r#""data""#) || key.ends_with(r#""blob""#)
 }
 
 /// Servers wrap a result as `{"result": …}` to make it structured content. A path that is written for the text must

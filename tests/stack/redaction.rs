@@ -52,6 +52,18 @@ async fn every_copy_in_a_result_is_redacted() {
 }
 
 #[tokio::test]
+async fn only_the_binary_data_of_a_block_is_spared() {
+    for frame in [
+        r#"{"type":"resource_link","name":"data","uri":"a?token=hunter"}"#,
+        r#"{"type":"resource","resource":{"uri":"a?token=hunter","blob" : "QUsk/1234"}}"#,
+        r#"{"type":"image","data":"QUsk/1234","_meta":{"from":"a?token=hunter"}}"#,
+    ] {
+        let result = redacted(ToolResult::new([Block::Other { frame: frame.into() }])).await;
+        assert_eq!(result.content, [Block::Other { frame: frame.replace("hunter", "[redacted]").into() }]);
+    }
+}
+
+#[tokio::test]
 async fn no_page_query_or_original_has_the_secret() {
     let rows = Vec::from_iter((0..200).map(|n| json!({"id": n, "password": format!("hunter{n}")})));
     let result = ToolResult::json(&rows).with_structured(json!({"rows": rows}).to_string());
