@@ -119,7 +119,7 @@ async fn the_next_process_removes_what_has_expired_and_nothing_else() {
     for file in entry_files(folder.path()) {
         set_modified(&file, SystemTime::now() - DAY);
     }
-    next_process(folder.path()).store("eve", 4_000).await;
+    drop(open(folder.path()));
     assert!(!expired.parent().unwrap().exists() && own_file.exists());
 }
 

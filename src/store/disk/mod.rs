@@ -23,7 +23,7 @@ use tower::BoxError;
 use self::{
     layout::Layout,
     notes::NoteFiles,
-    pending::Pending,
+    pending::{LONGEST_WAIT, Pending},
     writer::{Change, Job, Writer},
 };
 use super::{Entry, EntryId, MemoryStore, Store, StoreFuture};
@@ -56,6 +56,8 @@ struct Shared {
     pending_notes: Arc<Pending>,
     max_bytes: usize,
     note_files: Mutex<NoteFiles>,
+    /// Closes once the writer has removed what had expired when the store was opened.
+    first_sweep: Mutex<mpsc::Receiver<()>>,
 }
 
 impl DiskStore {
@@ -79,7 +81,8 @@ impl DiskStore {
         let pending_notes = Arc::new(Pending::new(layout.lock("notes"))?);
         let writer = Writer::new(layout.clone(), config);
         let (jobs, queue) = mpsc::channel();
-        thread::Builder::new().name("toolshape-disk".to_owned()).spawn(move || writer.run(&queue))?;
+        let (sweeping, first_sweep) = mpsc::channel();
+        thread::Builder::new().name("toolshape-disk".to_owned()).spawn(move || writer.run(sweeping, &queue))?;
         Ok(Self(Arc::new(Shared {
             memory: MemoryStore::new(config),
             layout,
@@ -88,6 +91,7 @@ impl DiskStore {
             pending_notes,
             max_bytes: config.max_bytes,
             note_files: Mutex::default(),
+            first_sweep: Mutex::new(first_sweep),
         })))
     }
 
@@ -158,6 +162,8 @@ impl DiskStore {
 
 impl Shared {
     fn flush(&self) {
+        // Without this, a process that lives for one call could leave expired results on the disk.
+        self.first_sweep.lock().recv_timeout(LONGEST_WAIT).unwrap_or_default();
         self.pending_entries.wait_for_this_process();
         self.pending_notes.wait_for_this_process();
     }

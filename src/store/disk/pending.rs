@@ -17,7 +17,7 @@ use parking_lot::{Condvar, Mutex};
 use super::area;
 
 /// How long a reader, or a process that is ending, waits for a slow disk.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 

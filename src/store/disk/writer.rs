@@ -4,7 +4,7 @@ use std::{
     io,
     sync::{
         Arc,
-        mpsc::{Receiver, RecvTimeoutError},
+        mpsc::{Receiver, RecvTimeoutError, Sender},
     },
     time::{Duration, Instant, SystemTime},
 };
@@ -58,9 +58,11 @@ impl Writer {
         }
     }
 
-    /// Runs until the store is dropped.
-    pub(super) fn run(mut self, jobs: &Receiver<Job>) {
-        let mut next_sweep = Instant::now();
+    /// Runs until the store is dropped. It drops `sweeping` after its first sweep.
+    pub(super) fn run(mut self, sweeping: Sender<()>, jobs: &Receiver<Job>) {
+        self.sweep();
+        drop(sweeping);
+        let mut next_sweep = Instant::now() + SWEEP_INTERVAL;
         let mut was_failing = false;
         loop {
             if Instant::now() >= next_sweep {
