@@ -45,3 +45,13 @@ fn a_configuration_of_the_first_release_opens_whole() {
         assert!(page.contains(shown), "no {shown:?} in {page}");
     }
 }
+
+#[test]
+fn a_query_may_start_with_a_hyphen() {
+    let user = User::new();
+    user.write("build.log", "one\n--force\nthree\n");
+    user.write("sum.json", r#"{"a":1}"#);
+    assert!(user.run(&["shape", "build.log", "--lines", "-1"]).starts_with("three\n"));
+    assert!(user.run(&["shape", "build.log", "--search", "--force"]).contains("2:--force\n"));
+    assert!(user.run(&["shape", "sum.json", "--jq", "-.a"]).starts_with("-1\n"));
+}

@@ -58,7 +58,7 @@ pub(crate) struct Args {
 #[command(next_help_heading = "Queries, as read_result takes them")]
 struct Query {
     /// What a jq program prints
-    #[arg(long, value_name = "PROGRAM")]
+    #[arg(long, value_name = "PROGRAM", allow_hyphen_values = true)]
     jq: Option<String>,
 
     /// The matches of a JSONPath
@@ -74,11 +74,11 @@ struct Query {
     count_by: Option<String>,
 
     /// The records or lines with this text
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     search: Option<String>,
 
-    /// These lines, such as 120-180
-    #[arg(long, value_name = "RANGE")]
+    /// These lines, such as 120-180, or -50 for the last 50
+    #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
     lines: Option<String>,
 }
 
@@ -112,7 +112,8 @@ async fn shape(args: Args) -> anyhow::Result<ExitCode> {
     } else {
         let saved = ToolCall::new(&*args.tool, Value::Null).with_caller(caller.clone());
         let cursor = layer.keep(&saved, &ToolResult::text(original.clone())).await;
-        (query["cursor"], query["response_format"]) = (cursor.into(), json!(format));
+        query["cursor"] = cursor.into();
+        query["response_format"] = json!(format);
         call(reader.name(), query).await
     };
 
