@@ -300,7 +300,7 @@ fn a_link_and_the_permissions_stay() {
 
 #[tokio::test]
 async fn a_server_without_credentials_is_wrapped_only_if_it_asks_for_none() {
-    let (endpoint, _) = endpoint(|head, _| match head.uri.path() {
+    let (endpoint, seen) = endpoint(|head, _| match head.uri.path() {
         "/api/mcp" | "/api/mcp/lazy" => None,
         "/api/mcp/locked" => Some(StatusCode::UNAUTHORIZED.into_response()),
         "/.well-known/oauth-protected-resource/api/mcp/lazy" => Some(Json(json!({})).into_response()),
@@ -309,18 +309,34 @@ async fn a_server_without_credentials_is_wrapped_only_if_it_asks_for_none() {
     let upstream = Upstream::serve(endpoint).await;
     let user = User::new();
     let at = |path: &str| json!({"url": format!("{}{path}", upstream.url)});
-    user.write(
-        "mcp.json",
-        json!({"mcpServers": {"open": at(""), "locked": at("/locked"), "lazy": at("/lazy")}}).to_string(),
-    );
-    let printed = user.run(&["install", "mcp.json"]);
-    for line in [
-        "locked: left alone, since it needs a sign-in",
-        "lazy: left alone, since it needs a sign-in",
-        "Changed 1 server",
-    ] {
-        assert!(printed.contains(line), "{printed}");
+    let servers = json!({"mcpServers": {"open": at(""), "locked": at("/locked"), "lazy": at("/lazy")}}).to_string();
+    user.write(".mcp.json", &servers);
+    for unagreed in [&["install", ".mcp.json", "--dry-run"][..], &["install", "--yes", "--dry-run"], &["install"]] {
+        assert!(user.run(unagreed).contains("locked, unless it needs a sign-in"));
+        assert!(seen.all().is_empty(), "{unagreed:?} contacted a server");
     }
+    for agreed in [&["install", ".mcp.json"][..], &["install"]] {
+        user.write(".mcp.json", &servers);
+        let printed = user.answer(agreed, "y\n").printed;
+        for line in [
+            "locked: left alone, since it needs a sign-in",
+            "lazy: left alone, since it needs a sign-in",
+            "Changed 1 server",
+        ] {
+            assert!(printed.contains(line), "{printed}");
+        }
+        assert_eq!(user.read(".mcp.json").matches("--upstream").count(), 1);
+    }
+}
+
+#[test]
+fn the_file_is_changed_even_if_nobody_reads_the_diff() {
+    let user = User::new();
+    user.write("mcp.json", VS_CODE);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert!(user.command(&["install", "mcp.json"]).into_std().stdout(writer).status().unwrap().success());
+    assert!(user.read("mcp.json").contains("proxy"));
 }
 
 #[tokio::test]

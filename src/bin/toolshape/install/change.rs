@@ -12,7 +12,7 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use super::{
     edit::{self, Edit},
-    unwrap,
+    probe, unwrap,
 };
 use crate::{
     clients::{File, Launch, ServerEntry, Syntax, Value},
@@ -26,9 +26,25 @@ const SHOWN_CHARACTERS: usize = 300;
 /// The edits for one server, or why it is left alone.
 pub(super) type Editor<'a> = &'a dyn Fn(&ServerEntry<'_>) -> Result<Vec<Edit>, &'static str>;
 
+/// No server hears from us until the user has agreed, since a project's file can name any address.
+#[derive(Clone, Copy)]
+pub(super) enum Stage {
+    Preview,
+    Agreed,
+}
+
+/// What becomes of one server.
+enum Verdict {
+    Edited,
+    /// It is edited unless it turns out to need a sign-in.
+    Unasked,
+    LeftAlone(&'static str),
+}
+
 pub(super) struct Change {
     /// The file as it was read.
     bytes: Vec<u8>,
+    syntax: Syntax,
     text: String,
     pub(super) servers: usize,
     pub(super) changed_servers: usize,
@@ -37,14 +53,27 @@ pub(super) struct Change {
 }
 
 impl Change {
-    pub(super) fn of(path: &Path, editor: Editor<'_>) -> anyhow::Result<Self> {
-        let bytes = fs::read(path)?;
-        let syntax = Syntax::of(path);
+    pub(super) fn of(path: &Path, editor: Editor<'_>, stage: Stage) -> anyhow::Result<Self> {
+        Self::of_bytes(fs::read(path)?, Syntax::of(path), editor, stage)
+    }
+
+    /// The change that a preview stands for, to the file as it was then.
+    pub(super) fn agreed(&self, editor: Editor<'_>) -> anyhow::Result<Self> {
+        Self::of_bytes(self.bytes.clone(), self.syntax, editor, Stage::Agreed)
+    }
+
+    fn of_bytes(bytes: Vec<u8>, syntax: Syntax, editor: Editor<'_>, stage: Stage) -> anyhow::Result<Self> {
         let old_text = read_text(&*bytes)?;
         let old = File::parse(&old_text, syntax)?;
         let entries = old.entries();
         let mut edits = Vec::new();
-        let reasons: Vec<_> = entries.iter().map(|entry| editor(entry).map(|own| edits.extend(own)).err()).collect();
+        let mut edit_one = |entry| {
+            let own = editor(entry)?;
+            let verdict = if own.is_empty() { Verdict::Edited } else { probed(entry, stage)? };
+            edits.extend(own);
+            Ok(verdict)
+        };
+        let verdicts: Vec<_> = entries.iter().map(|entry| edit_one(entry).unwrap_or_else(Verdict::LeftAlone)).collect();
         let text = edit::apply(&old_text, edits);
 
         // Whichever way it goes, the file must list the same servers once the proxy is taken away.
@@ -52,20 +81,19 @@ impl Change {
         let new = new.context("its servers are laid out in a way that cannot be edited safely")?;
         let mut diff = String::new();
         let mut changed_servers = 0;
-        for ((before, after), reason) in entries.iter().zip(&new.entries()).zip(reasons) {
+        for ((before, after), verdict) in entries.iter().zip(&new.entries()).zip(verdicts) {
             let name = show::printable(before.name, SHOWN_CHARACTERS);
             let [before, after] = [before, after].map(|entry| show::printable(&summary(entry), usize::MAX));
-            match reason {
-                Some(reason) => writeln!(diff, "  {name}: left alone, since {reason}")?,
-                None if before == after => writeln!(diff, "  {name}: unchanged")?,
-                None => {
-                    changed_servers += 1;
-                    writeln!(diff, "  {name}\n-   {before}\n+   {after}")?;
-                }
+            match verdict {
+                Verdict::LeftAlone(reason) => writeln!(diff, "  {name}: left alone, since {reason}")?,
+                _ if before == after => writeln!(diff, "  {name}: unchanged")?,
+                Verdict::Edited => writeln!(diff, "  {name}\n-   {before}\n+   {after}")?,
+                Verdict::Unasked => writeln!(diff, "  {name}, unless it needs a sign-in\n-   {before}\n+   {after}")?,
             }
+            changed_servers += usize::from(before != after);
         }
         let servers = entries.len();
-        Ok(Self { bytes, text, servers, changed_servers, diff })
+        Ok(Self { bytes, syntax, text, servers, changed_servers, diff })
     }
 
     /// Replaces the file in one step. A link to it, its owner, its permissions and its encoding stay.
@@ -91,6 +119,16 @@ impl Change {
             _ if encoding == UTF_16BE => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             _ => marked.into_bytes(),
         }
+    }
+}
+
+/// The error says why a remote server would not work through the proxy.
+fn probed(entry: &ServerEntry<'_>, stage: Stage) -> Result<Verdict, &'static str> {
+    let Launch::Remote(remote) = entry.launch()? else { return Ok(Verdict::Edited) };
+    match (probe::is_needed(&remote)?, stage) {
+        (false, _) => Ok(Verdict::Edited),
+        (true, Stage::Preview) => Ok(Verdict::Unasked),
+        (true, Stage::Agreed) => probe::run(remote.url).map(|()| Verdict::Edited),
     }
 }
 

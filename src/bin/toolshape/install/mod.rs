@@ -8,6 +8,7 @@ mod unwrap;
 mod wrap;
 
 use std::{
+    fmt::Display,
     io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
@@ -15,7 +16,7 @@ use std::{
 
 use anyhow::{Context, ensure};
 
-use self::change::{Change, Editor};
+use self::change::{Change, Editor, Stage};
 use crate::{clients::places, show::counted};
 
 const EXAMPLES: &str = "\
@@ -47,7 +48,7 @@ struct Files {
     /// A file of Claude Code, Claude Desktop, Cursor, VS Code, Codex, Gemini CLI or opencode [default: find them, and ask]
     file: Option<PathBuf>,
 
-    /// Show the changes, and make none
+    /// Show the changes, make none, and contact no server
     #[arg(long)]
     dry_run: bool,
 
@@ -69,13 +70,17 @@ pub(crate) fn uninstall(args: UninstallArgs) -> anyhow::Result<ExitCode> {
 type Preparation<'a> = &'a dyn Fn() -> anyhow::Result<()>;
 
 impl Files {
+    fn stage(&self) -> Stage {
+        if !self.dry_run && (self.file.is_some() || self.yes) { Stage::Agreed } else { Stage::Preview }
+    }
+
     fn edit(&self, editor: Editor<'_>, prepare: Preparation<'_>) -> anyhow::Result<ExitCode> {
         let Some(path) = &self.file else { return self.edit_found(editor, prepare) };
         let untouched = || format!("{} is left untouched", path.display());
-        let change = Change::of(path, editor).with_context(untouched)?;
+        let change = Change::of(path, editor, self.stage()).with_context(untouched)?;
         ensure!(change.servers > 0, "{} lists no server under mcpServers, servers, mcp_servers or mcp", path.display());
-        writeln!(io::stdout(), "{}", path.display())?;
-        self.offer(&change, path, prepare).with_context(untouched)?;
+        say(path.display());
+        self.offer(change, path, editor, prepare).with_context(untouched)?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -84,18 +89,18 @@ impl Files {
         let mut has_servers = false;
         let mut failures = 0;
         for (client, path) in places::find()? {
-            let outcome = Change::of(&path, editor).and_then(|change| {
-                if change.servers == 0 {
-                    return Ok(());
+            let outcome = Change::of(&path, editor, self.stage()).and_then(|change| {
+                if change.servers > 0 {
+                    has_servers = true;
+                    say(format_args!("{} ({client})", path.display()));
+                    self.offer(change, &path, editor, prepare)?;
+                    say("");
                 }
-                has_servers = true;
-                writeln!(io::stdout(), "{} ({client})", path.display())?;
-                self.offer(&change, &path, prepare)?;
-                Ok(writeln!(io::stdout())?)
+                Ok(())
             });
             if let Err(error) = outcome {
                 failures += 1;
-                writeln!(io::stderr(), "toolshape: {} is left untouched: {error:#}", path.display())?;
+                _ = writeln!(io::stderr(), "toolshape: {} is left untouched: {error:#}", path.display());
             }
         }
         ensure!(failures == 0, "{} could not be changed", counted(failures, "file"));
@@ -104,24 +109,41 @@ impl Files {
     }
 
     /// Shows the change, and makes it if that is wanted.
-    fn offer(&self, change: &Change, path: &Path, prepare: Preparation<'_>) -> anyhow::Result<()> {
-        let mut out = io::stdout();
+    fn offer(&self, change: Change, path: &Path, editor: Editor<'_>, prepare: Preparation<'_>) -> anyhow::Result<()> {
         let servers = counted(change.changed_servers, "server");
-        write!(out, "{}", change.diff)?;
-        if change.changed_servers == 0 {
-            writeln!(out, "Nothing to change.")?;
+        say(change.diff.trim_end());
+        if change.changed_servers == 0 || matches!(self.stage(), Stage::Agreed) {
+            make(&change, path, prepare)?;
         } else if self.dry_run {
-            writeln!(out, "Would change {servers}.")?;
-        } else if self.file.is_some() || self.yes || agrees(&format!("Change {servers} in this file?"))? {
-            prepare()?;
-            change.write(path)?;
-            // The file is changed by now, whether or not anyone reads this.
-            _ = writeln!(out, "Changed {servers}. Restart the client for it to take effect.");
+            say(format_args!("Would change {servers}."));
+        } else if agrees(&format!("Change {servers} in this file?"))? {
+            let agreed = change.agreed(editor)?;
+            if agreed.changed_servers != change.changed_servers {
+                say(agreed.diff.trim_end());
+            }
+            make(&agreed, path, prepare)?;
         } else {
-            writeln!(out, "Not changed. To change it without the question, name the file or pass --yes.")?;
+            say("Not changed. To change it without the question, name the file or pass --yes.");
         }
         Ok(())
     }
+}
+
+fn make(change: &Change, path: &Path, prepare: Preparation<'_>) -> anyhow::Result<()> {
+    if change.changed_servers == 0 {
+        say("Nothing to change.");
+        return Ok(());
+    }
+    prepare()?;
+    change.write(path)?;
+    let servers = counted(change.changed_servers, "server");
+    say(format_args!("Changed {servers}. Restart the client for it to take effect."));
+    Ok(())
+}
+
+/// The files are changed whether or not anyone reads about it.
+fn say(line: impl Display) {
+    _ = writeln!(io::stdout(), "{line}");
 }
 
 /// The end of the input is a no.

@@ -8,7 +8,8 @@ use tokio::{runtime::Builder, time::timeout};
 
 use crate::{clients::RemoteServer, upstream::Upstream};
 
-const DEADLINE: Duration = Duration::from_secs(5);
+/// A host that starts on demand takes several seconds over its first request.
+const DEADLINE: Duration = Duration::from_secs(15);
 
 /// A header or a query parameter whose name has one of these is taken for a credential.
 const CREDENTIAL_WORDS: [&str; 6] = ["auth", "key", "token", "secret", "password", "cookie"];
@@ -16,8 +17,8 @@ const CREDENTIAL_WORDS: [&str; 6] = ["auth", "key", "token", "secret", "password
 const SIGN_IN: &str = "it needs a sign-in, which only the client can do";
 const SILENT: &str = "it has no credentials and did not answer, so it may need a sign-in";
 
-/// A server with credentials of its own passes. Any other is asked, and is sent nothing from the file but its URL.
-pub(super) fn check(remote: &RemoteServer<'_>) -> Result<(), &'static str> {
+/// Whether only the server can tell. One with credentials of its own passes, and an error says why another cannot.
+pub(super) fn is_needed(remote: &RemoteServer<'_>) -> Result<bool, &'static str> {
     if remote.url.split('/').nth(2).is_some_and(|host| host.contains('@')) {
         return Err("its URL holds a user or password, which the proxy takes only in a header");
     }
@@ -26,13 +27,18 @@ pub(super) fn check(remote: &RemoteServer<'_>) -> Result<(), &'static str> {
     let mut names = remote.headers.iter().map(|header| header.name.as_str()).chain(parameters);
     let is_credential = |name: &str| CREDENTIAL_WORDS.iter().any(|word| name.to_lowercase().contains(word));
     if remote.token_variable.is_some() || names.any(is_credential) {
-        return Ok(());
+        return Ok(false);
     }
     if remote.url.contains(['$', '{']) {
         return Err("it has no credentials and a variable in its URL, so it may need a sign-in");
     }
+    Ok(true)
+}
+
+/// Asks the server, which is sent nothing from the file but its URL.
+pub(super) fn run(url: &str) -> Result<(), &'static str> {
     let runtime = Builder::new_current_thread().enable_all().build().map_err(|_| SILENT)?;
-    let outcome = runtime.block_on(async { timeout(DEADLINE, ask(remote.url)).await });
+    let outcome = runtime.block_on(async { timeout(DEADLINE, ask(url)).await });
     // A name that is still being looked up would hold up the command.
     runtime.shutdown_background();
     outcome.map_err(|_| SILENT)?

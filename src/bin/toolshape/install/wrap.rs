@@ -18,10 +18,7 @@
 
 use std::path::Path;
 
-use super::{
-    edit::{Edit, quoted},
-    probe,
-};
+use super::edit::{Edit, quoted};
 use crate::clients::{Dialect, Launch, Proxied, RemoteServer, ServerEntry, Value};
 
 /// How the proxy is to be started for one server.
@@ -72,7 +69,6 @@ fn remote(
     if ["url", "command", "args", environment, "env_vars"].iter().any(is_taken) {
         return Err("it has both a URL and keys of a command");
     }
-    probe::check(remote)?;
 
     let url = &entry.address.value;
     let mut edits = vec![Edit::reword(entry, &entry.address.key, "command")];
