@@ -72,6 +72,13 @@ fn several_documents_are_each_an_input_and_the_notice_says_so() {
 }
 
 #[test]
+fn a_runaway_on_one_document_ends_the_query() {
+    let blocks = ["[1]", "[1,2,3,4,5,6,7,8,9]"].map(Block::text);
+    let page = ask_result(ToolResult::new(blocks), jq("def f: [f]; if length == 1 then f else length end"));
+    assert!(page.is_error && data(&page)[0].contains("recursed too deeply"), "{page:?}");
+}
+
+#[test]
 fn a_runaway_is_refused_and_the_next_call_works() {
     let stored = Stored::new(Config::default(), ToolResult::text(tickets()));
     let cursor = stored.cursor();

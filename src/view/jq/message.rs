@@ -1,6 +1,5 @@
 //! Tells the model why its program failed, and how to mend it.
 
-use crate::lazy_regex::regex;
 use jaq_core::compile::Undefined;
 use regex::Captures;
 
@@ -11,7 +10,7 @@ use super::{
     syntax::SyntaxError,
     value::{Error, Value},
 };
-use crate::{json::quoted, view::notice::printable};
+use crate::{json::quoted, lazy_regex::regex, view::notice::printable};
 
 /// The most characters of the program that a message repeats.
 const EXCERPT: usize = 24;
@@ -201,6 +200,9 @@ pub(super) fn exceeded(limit: Limit) -> String {
                          `group_by` or a lookup in `INDEX(.id)`."
                 .to_owned()
         }
+        Limit::SearchTime => "The jq program's regexes took too long. Split the text into lines first, use `contains` \
+                              for plain text, and avoid `.*` and long counts such as `{0,500}`."
+            .to_owned(),
         Limit::Memory => "The jq program took too much memory. Make each loop end, and `select` or `limit` before you \
                           collect or repeat values."
             .to_owned(),

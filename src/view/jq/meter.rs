@@ -4,7 +4,10 @@
 //! context and many cannot fail, so the counts are thread-local, and passing a limit only sets a flag. From then on
 //! every loop ends early and the outputs are thrown away, which is why `try` cannot get around a limit.
 
-use std::cell::Cell;
+use std::{
+    cell::Cell,
+    time::{Duration, Instant},
+};
 
 /// Steps for any input, and for each of its bytes. A step is about what one term of a program costs to evaluate.
 const BASE_STEPS: usize = 5_000_000;
@@ -13,6 +16,11 @@ const STEPS_PER_INPUT_BYTE: usize = 4;
 /// Memory for any input, and for each of its bytes. A built record takes about ten times its text.
 const BASE_MEMORY: usize = 64 << 20;
 const MEMORY_PER_INPUT_BYTE: usize = 12;
+
+/// The time that regular expressions may search, for any input and for each of its bytes. The same pattern can take a
+/// thousand times longer on one text than on another, and the engine does not tell its work, so this alone is timed.
+const BASE_SEARCH_TIME: Duration = Duration::from_secs(1);
+const SEARCH_TIME_PER_INPUT_BYTE: Duration = Duration::from_micros(1);
 
 /// Reading or copying this many bytes is one step.
 const BYTES_PER_STEP: usize = 32;
@@ -26,6 +34,7 @@ pub(super) const DEEPEST_VALUE: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Limit {
     Steps,
+    SearchTime,
     Memory,
     Recursion,
     Nesting,
@@ -33,6 +42,7 @@ pub(super) enum Limit {
 
 struct Meter {
     steps_left: Cell<usize>,
+    search_time_left: Cell<Duration>,
     bytes_held: Cell<usize>,
     most_bytes: Cell<usize>,
     stack_start: Cell<usize>,
@@ -43,6 +53,7 @@ thread_local! {
     static METER: Meter = const {
         Meter {
             steps_left: Cell::new(0),
+            search_time_left: Cell::new(Duration::ZERO),
             bytes_held: Cell::new(0),
             most_bytes: Cell::new(0),
             stack_start: Cell::new(0),
@@ -56,6 +67,8 @@ pub(super) fn start(input_bytes: usize) {
     METER.with(|meter| {
         meter.steps_left.set(input_bytes.saturating_mul(STEPS_PER_INPUT_BYTE).saturating_add(BASE_STEPS));
         meter.most_bytes.set(input_bytes.saturating_mul(MEMORY_PER_INPUT_BYTE).saturating_add(BASE_MEMORY));
+        let bytes = u32::try_from(input_bytes).unwrap_or(u32::MAX);
+        meter.search_time_left.set(BASE_SEARCH_TIME + SEARCH_TIME_PER_INPUT_BYTE * bytes);
         meter.stack_start.set(stack_position());
         meter.exceeded.set(None);
     });
@@ -90,6 +103,17 @@ pub(super) fn spend(steps: usize) -> bool {
 #[inline]
 pub(super) fn spend_on_bytes(bytes: usize) -> bool {
     spend(bytes / BYTES_PER_STEP)
+}
+
+/// Runs a search by regular expression, which cannot be interrupted, and ends the run if their time is used up.
+pub(super) fn time_search<T>(search: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let found = search();
+    METER.with(|meter| match meter.search_time_left.get().checked_sub(start.elapsed()) {
+        Some(left) => meter.search_time_left.set(left),
+        None => exceed(Limit::SearchTime),
+    });
+    found
 }
 
 /// The memory that the run may still take.

@@ -1,4 +1,4 @@
-//! Runs a jq program over a document, on jaq's interpreter, within limits. `docs/jq.md` says what differs from jq.
+//! Runs a jq program over a document, on jaq's interpreter, within limits. `docs/queries.md` says what differs from jq.
 //!
 //! A program is [parsed](syntax), [rewritten](rewrite) and [compiled](compile) with the [builtins]. It runs on
 //! [values](value) that point into the document's index, while the [meter] counts its steps and its memory.
@@ -39,6 +39,8 @@ pub(super) struct Failure<'a> {
     /// Whole sentences for the model: the cause, where it lies, and how to mend it.
     pub(super) message: String,
     pub(super) clues: Vec<Clue<'a>>,
+    /// Whether the program was stopped for its work, which it would likely repeat on another input.
+    pub(super) is_over_limit: bool,
 }
 
 /// A likely reason why a program failed or found nothing. Each is about one place in the program.
@@ -65,7 +67,7 @@ pub(super) fn run<'a>(
     input: Node<'a>,
     most_bytes: usize,
 ) -> Result<Outputs<'a>, Failure<'a>> {
-    let without_clues = |message| Failure { message, clues: Vec::new() };
+    let without_clues = |message| Failure { message, clues: Vec::new(), is_over_limit: false };
     meter::start(input.span().len());
     let Program { filter, sites } = compile::compile(program).map_err(without_clues)?;
     let context = Context::new(&filter.lut, &sites, program.matches('$').count());
@@ -74,7 +76,7 @@ pub(super) fn run<'a>(
     let mut outputs = Outputs { text: String::new(), count: 0, clues: Vec::new() };
     let ending = print_all(values, &mut outputs, most_bytes);
     if let Some(limit) = meter::exceeded() {
-        return Err(without_clues(message::exceeded(limit)));
+        return Err(Failure { is_over_limit: true, ..without_clues(message::exceeded(limit)) });
     }
     match ending {
         Ok(()) => Ok(Outputs { clues: sites.clues(document, None), ..outputs }),
@@ -85,7 +87,7 @@ pub(super) fn run<'a>(
                 Some(value) => message::raised_error(&value),
                 None => message::runtime_error(program, error, site),
             };
-            Err(Failure { message, clues: sites.clues(document, wrong_type) })
+            Err(Failure { message, clues: sites.clues(document, wrong_type), is_over_limit: false })
         }
     }
 }

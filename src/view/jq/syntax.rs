@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use crate::lazy_regex::regex;
 use jaq_core::{
     load::{
         Lexer, Parser,
@@ -13,7 +12,7 @@ use jaq_core::{
 };
 use regex::Captures;
 
-use crate::json::unescaped;
+use crate::{json::unescaped, lazy_regex::regex};
 
 pub(super) type Term<'s> = parse::Term<&'s str>;
 pub(super) type Def<'s> = parse::Def<&'s str>;

@@ -1,11 +1,13 @@
 //! `jq`: a program over each document of the result.
 
 use super::{Answer, AnswerLimit, remark};
-use crate::lazy_regex::regex;
-use crate::view::{
-    Part, Slot, counted,
-    jq::{self, Clue},
-    source::Source,
+use crate::{
+    lazy_regex::regex,
+    view::{
+        Part, Slot, counted,
+        jq::{self, Clue},
+        source::Source,
+    },
 };
 
 /// A notice has room for this many clues.
@@ -30,6 +32,8 @@ pub(super) fn run(sources: &[Source], program: &str, room: AnswerLimit, page_byt
                     remarks.push((source.bytes(), explained(&outputs.clues)));
                 }
             }
+            // Each document has limits of its own, so an endless program would otherwise use up all of them.
+            Err(failure) if failure.is_over_limit => return Err(failure.message),
             Err(failure) => failures.push((source, failure.message + &explained(&failure.clues))),
         }
     }

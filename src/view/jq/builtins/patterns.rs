@@ -22,9 +22,8 @@ const STEPS_PER_PATTERN_BYTE: usize = 16;
 /// A search pays as one pass over the text, and as one more for each this many positions of its pattern.
 const POSITIONS_PER_PASS: usize = 16;
 
-/// A pattern that can look far ahead and fall back to a short match may read the rest of the text for every match.
-/// It seldom does, so each of its matches pays for this fraction of the rest.
-const LOOKAHEAD_DISCOUNT: usize = 32;
+/// A search of a shorter text, times its passes, cannot be slow, so it is spared the clock.
+const LEAST_TIMED_BYTES: usize = 512;
 
 const STEPS_PER_MATCH: usize = 4;
 
@@ -50,7 +49,6 @@ struct Pattern {
     flags: String,
     /// What a search costs, in passes over the text.
     passes: usize,
-    can_fall_back: bool,
     _allocation: Allocation,
 }
 
@@ -90,9 +88,7 @@ impl Pattern {
             match builder.size_limit(bytes).build() {
                 Ok(regex) => {
                     let passes = 1 + positions(source) / POSITIONS_PER_PASS;
-                    let can_fall_back = source.contains(['*', '+', '{'])
-                        && ["|", ")?", ")*", ")+", "){"].iter().any(|end| source.contains(end));
-                    return Ok(Self { regex, flags: flags.to_owned(), passes, can_fall_back, _allocation });
+                    return Ok(Self { regex, flags: flags.to_owned(), passes, _allocation });
                 }
                 Err(regex::Error::CompiledTooBig(_)) => {}
                 Err(error) => return Err(invalid(error.to_string().rsplit("error: ").next().unwrap_or_default())),
@@ -122,7 +118,8 @@ fn positions(source: &str) -> usize {
                 total = total.saturating_add(last_item.saturating_mul(times));
                 last_item = last_item.saturating_mul(times.max(1));
             }
-            '0'..='9' | ',' | '}' => {
+            // None of these starts an item, so a count after them repeats the last one.
+            '0'..='9' | ',' | '}' | '*' | '+' | '?' | ' ' => {
                 last_item = last_item.max(1);
                 total = total.saturating_add(1);
             }
@@ -163,23 +160,23 @@ impl Search {
         if self.pattern.flags.contains('n') {
             return self.matches().next().is_some();
         }
-        self.pattern.regex.is_match(self.text.as_str())
+        self.timed(|| self.pattern.regex.is_match(self.text.as_str()))
+    }
+
+    fn timed<T>(&self, search: impl FnOnce() -> T) -> T {
+        let is_short = self.text.as_str().len().saturating_mul(self.pattern.passes) < LEAST_TIMED_BYTES;
+        if is_short { search() } else { meter::time_search(search) }
     }
 
     fn matches(&self) -> impl Iterator<Item = Captures<'_>> {
-        let Pattern { regex, flags, can_fall_back, .. } = &*self.pattern;
-        let text = self.text.as_str();
-        let pay = move |found: &Captures<'_>| {
-            let lookahead = if *can_fall_back { text.len() - whole_match(found).end() } else { 0 };
-            meter::spend(STEPS_PER_MATCH + found.len()) && meter::spend_on_bytes(lookahead / LOOKAHEAD_DISCOUNT)
-        };
+        let Pattern { regex, flags, .. } = &*self.pattern;
         let skips_empty = flags.contains('n');
-        let all = regex.captures_iter(text).take_while(pay);
-        all.filter(move |found| !(skips_empty && whole_match(found).is_empty())).take(if flags.contains('g') {
-            usize::MAX
-        } else {
-            1
-        })
+        let most = if flags.contains('g') { usize::MAX } else { 1 };
+        let mut all = regex.captures_iter(self.text.as_str());
+        std::iter::from_fn(move || self.timed(|| all.next()))
+            .take_while(|found| meter::spend(STEPS_PER_MATCH + found.len()))
+            .filter(move |found| !(skips_empty && whole_match(found).is_empty()))
+            .take(most)
     }
 
     fn text_of(&self, group: Option<Match<'_>>) -> Value {

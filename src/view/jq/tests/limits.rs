@@ -36,7 +36,7 @@ fn endless_loops_run_out_of_steps_even_under_try() {
         "reduce range(60) as $n ({}; {a: ., b: .}) | . * .".to_owned(),
         r#""a" * 1e4 | repeat(ltrimstr("a"), explode) | empty"#.to_owned(),
         r#""a" * 1e4 | test("(a{1,90}){1,90}b")"#.to_owned(),
-        r#""A" * 1e5 | [scan(".*[^A-Z]|[A-Z]")]"#.to_owned(),
+        r#""a" * 1e4 | test("(a{1,90})+{1,90}b")"#.to_owned(),
         r#"range(infinite) | tostring | select(test(. + "x"))"#.to_owned(),
         r#""a" * 1e5 | indices(.[:5e4])"#.to_owned(),
     ];
@@ -44,6 +44,20 @@ fn endless_loops_run_out_of_steps_even_under_try() {
         assert_failures("[1]", &[(&with_few_steps(&program), STEPS)]);
     }
     assert_outputs("[1]", &[(&with_few_steps("last(range(1000))"), "999")]);
+}
+
+#[test]
+fn a_regex_that_reads_the_whole_text_for_each_match_is_stopped() {
+    // That makes over a hundred gigabytes, within the limit on steps.
+    assert_failures("null", &[(r#""A" * 5e5 | [scan(".*[^A-Z]|[A-Z]")]"#, "regexes took too long")]);
+}
+
+#[test]
+fn matches_pay_nothing_for_the_text_after_them() {
+    // The large input buys far more time for searching than this takes.
+    let json = format!(r#""{}""#, " ".repeat(32 << 20));
+    let program = r#""12 " * 9000 + "." * 2e7 | [scan("[0-9]+|x")] | length"#;
+    assert_outputs(&json, &[(program, "9000")]);
 }
 
 #[test]
@@ -106,12 +120,15 @@ fn the_deepest_values_can_be_used_at_the_deepest_recursion() {
     assert_outputs(&json, &[(&format!("{deepest} | {uses}, $a == $b"), "true")]);
     assert_failures(&json, &[(&format!("{deepest} | def f: [{uses}, f]; f"), RECURSION)]);
 
-    let deep_pattern = r#"test("(" * 24 + "a" + ")*" * 24 + (now | tostring))"#;
+    let deep_pattern = r#"test("(" * 24 + "a" + ")*" * 24 + ($depth | tostring))"#;
     for last_step in
         ["$a | tojson", "$copy | tojson | fromjson", "$a == $b", "$a | walk(.)", &format!("\"a\" | {deep_pattern}")]
     {
         let deep_program = "{a: 0, ".to_owned() + &format!("a: ({last_step}),") + &"b: 0,".repeat(65) + "}";
-        assert_failures(&json, &[(&format!("{deepest} | def f: [{deep_program}, f]; f"), RECURSION)]);
+        assert_failures(
+            &json,
+            &[(&format!("{deepest} | def f($depth): [{deep_program}, f($depth + 1)]; f(0)"), RECURSION)],
+        );
     }
 }
 

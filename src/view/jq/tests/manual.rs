@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use super::{MOST_BYTES, document, run};
 
-/// A part of each example that gives something else here. `docs/jq.md` says why.
+/// A part of each example that gives something else here. `docs/queries.md` says why.
 const DIFFERENT: [&str; 4] = ["$ENV.PAGER", "env.PAGER", " ?// ", "[1.00,true]"];
 
 #[test]
