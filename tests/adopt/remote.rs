@@ -1,8 +1,11 @@
 //! `toolshape proxy --upstream` on standard input and output.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering::Relaxed},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
 use axum::{
@@ -13,14 +16,15 @@ use http::{StatusCode, request::Parts};
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
-    net::TcpListener,
+    net::{TcpListener, TcpSocket},
+    time::{sleep, timeout},
 };
 
 use crate::{
     messages::*,
     process::Upstream,
     site::{endpoint, streaming, usual},
-    user::{Launched, User},
+    user::{HANG, Launched, User},
 };
 
 fn launch(user: &User, upstream: &Upstream) -> Launched {
@@ -69,6 +73,13 @@ async fn a_session_is_kept_renewed_and_ended() {
     session.fetch_add(1, Relaxed);
     assert_eq!(client.ask(&request(2, "ping", json!({}))).await["result"], json!({}));
     client.leave().await;
+    // The proxy waits only a moment for the answer to its last request.
+    let ended = async {
+        while seen.all().iter().all(|(head, _)| head.method != "DELETE") {
+            sleep(Duration::from_millis(10)).await;
+        }
+    };
+    timeout(HANG, ended).await.expect("the session is ended");
 
     let sent = seen.all().into_iter().filter(|(head, _)| head.method != "GET").map(|(head, body)| {
         assert_eq!(header(&head, "authorization"), "Bearer t");
@@ -163,7 +174,7 @@ async fn a_cancelled_call_closes_its_stream() {
     client.send(&stateless(call(1, "get", json!({})))).await;
     let feed = feeds.recv().await.unwrap();
     client.send(&notification("notifications/cancelled", json!({"requestId": 1}))).await;
-    tokio::time::timeout(std::time::Duration::from_secs(120), feed.closed()).await.expect("the stream stays open");
+    timeout(HANG, feed.closed()).await.expect("the stream stays open");
 }
 
 #[tokio::test]
@@ -195,8 +206,18 @@ async fn every_failure_is_an_error_for_its_request() {
     assert!(error("page").await.contains("held no reply"));
     let moved = error("moved").await;
     assert!(moved.contains("redirects to") && !moved.contains("SECRET"));
-    drop(upstream);
-    assert!(error("ping").await.contains("no answer from the upstream"));
+}
+
+#[tokio::test]
+async fn a_server_that_is_down_is_an_error_for_the_request() {
+    // Nothing listens on this port, and no other test can take it.
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let url = format!("http://{}/mcp", socket.local_addr().unwrap());
+    let user = User::new();
+    let reply =
+        Launched::new(&mut user.command(&["proxy", "--upstream", &url])).ask(&request(1, "ping", json!({}))).await;
+    assert!(reply["error"].to_string().contains("no answer from the upstream"), "{reply}");
 }
 
 #[tokio::test]

@@ -12,6 +12,9 @@ use tokio::{
 
 pub(crate) const TOOLSHAPE: &str = env!("CARGO_BIN_EXE_toolshape");
 
+/// What has not happened by then never will.
+pub(crate) const HANG: Duration = Duration::from_secs(120);
+
 pub(crate) struct User(TempDir);
 
 pub(crate) struct Outcome {
@@ -89,7 +92,7 @@ impl Launched {
     }
 
     pub(crate) async fn next(&mut self) -> Value {
-        let line = timeout(Duration::from_secs(120), self.lines.next_line()).await.expect("the proxy hangs");
+        let line = timeout(HANG, self.lines.next_line()).await.expect("the proxy hangs");
         serde_json::from_str(&line.unwrap().expect("the proxy has ended")).unwrap()
     }
 

@@ -205,10 +205,14 @@ fn another_file_is_not_written_to() {
 
 #[tokio::test]
 async fn a_full_disk_costs_no_call_and_recording_resumes() {
-    let disk = Disk::with_room(640);
+    let disk = Disk::with_room(usize::MAX);
     let recorder = Recorder::new(disk.clone()).unwrap();
     let layer = recording(&recorder);
-    for _ in 0..4 {
+    call(&layer, "list_users", 1).await;
+    assert_eq!(recorder.flush(), 0);
+    // The next line is torn.
+    disk.0.lock().unwrap().1 = 30;
+    for _ in 0..3 {
         assert_eq!(call(&layer, "list_users", 1).await.texts().next().unwrap(), response("list_users", 1));
     }
     assert_eq!(recorder.flush(), 3);
@@ -234,6 +238,8 @@ fn a_stalled_disk_holds_up_no_call_and_only_so_much_memory() {
         runtime.block_on(service.clone().oneshot(ToolCall::new("draw", json!({})))).unwrap();
     }
     drop(stall);
+    // A slow machine may take longer over so much than one flush waits.
+    _ = (0..30).find(|_| recorder.flush() <= 48);
     assert_eq!(recorder.flush(), 48);
     let bytes = disk.bytes();
     assert_eq!(bytes.len() >> 20, 66);

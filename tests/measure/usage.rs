@@ -169,9 +169,7 @@ fn while_nothing_listens_the_future_is_the_inner_one() {
 
     let handler = tower::service_fn(|_: ToolCall| std::future::ready(Ok::<_, ()>(ToolResult::text("a"))));
     let is_inner = |layer: toolshape::layer::UsageLayer| {
-        let future = tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), || {
-            layer.layer(handler).call(ToolCall::new("a", json!({})))
-        });
+        let future = layer.layer(handler).call(ToolCall::new("a", json!({})));
         matches!(future, futures_util::future::Either::Left(_))
     };
     assert!(is_inner(Default::default()));

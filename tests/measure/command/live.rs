@@ -1,6 +1,10 @@
 //! `audit` and `proxy --record`, with a shell script for a server.
 
-use std::fs;
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    process::Stdio,
+};
 
 use serde_json::json;
 
@@ -24,11 +28,17 @@ while read -r line; do
 done
 "#;
 
-fn proxy(folder: &Folder, recording: &str) -> Output {
-    let call =
-        |id| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": "get"}}).to_string() + "\n";
+/// Makes the requests through a recording proxy, and leaves only when all are answered.
+fn proxy(folder: &Folder, recording: &str, methods: &[&str]) -> Output {
     let mut command = folder.write("server.sh", SERVER).command(&format!("proxy --record {recording} -- sh server.sh"));
-    Output::of(command.write_stdin([1, 2, 3].map(call).concat()))
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    for (id, method) in methods.iter().enumerate() {
+        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": {"name": "get"}});
+        writeln!(child.stdin.as_mut().unwrap(), "{request}").unwrap();
+    }
+    let lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
+    let stdout = lines.filter(|line| line.starts_with('{')).take(methods.len()).collect();
+    Output { stdout, ..child.wait_with_output().unwrap().into() }
 }
 
 #[test]
@@ -53,15 +63,16 @@ fn audit_says_why_a_server_gave_no_list() {
 #[test]
 fn the_proxy_records_across_restarts() {
     let folder = Folder::new();
-    assert_eq!([proxy(&folder, "calls").code, proxy(&folder, "calls").code], [0, 0]);
+    for _ in 0..2 {
+        assert_eq!(proxy(&folder, "calls", &["tools/call"; 3]).code, 0);
+    }
     assert_eq!(tool(&folder.json("report calls"), "get")["calls"], 6);
 }
 
 #[test]
 fn a_run_with_no_calls_records_the_definitions() {
     let folder = Folder::new();
-    let mut command = folder.write("server.sh", SERVER).command("proxy --record calls -- sh server.sh");
-    command.write_stdin("{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/list\"}\n").assert().success();
+    assert_eq!(proxy(&folder, "calls", &["tools/list"]).code, 0);
     assert_eq!(folder.json("report calls")["tools"][0]["name"], "get");
 }
 
@@ -106,7 +117,7 @@ fn a_prefix_is_made_of_what_the_server_calls_itself() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_reported_once() {
-    let output = proxy(&Folder::new(), "/dev/full");
+    let output = proxy(&Folder::new(), "/dev/full", &["tools/call"; 3]);
     assert_eq!((output.code, output.stdout.matches("a note").count()), (0, 3));
     assert_eq!(output.stderr.matches("No space left").count(), 1);
     assert!(output.stderr.contains("calls are missing from the recording calls=3"), "{}", output.stderr);

@@ -5,9 +5,8 @@ mod live;
 mod report;
 mod tune;
 
-use std::{fs, path::PathBuf};
+use std::{fs, path::PathBuf, process::Command};
 
-use assert_cmd::Command;
 use serde_json::{Value, json};
 use toolshape::{ShapeLayer, Tokenizer, ToolCall, layer::Cost, measure::Recorder};
 
@@ -82,11 +81,13 @@ impl Folder {
     fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_toolshape"));
         command.current_dir(&self.0).env_remove("TOOLSHAPE_LOG").args(words.split(' '));
+        // The proxy keeps its results there.
+        command.envs(["XDG_CACHE_HOME", "LOCALAPPDATA"].map(|name| (name, self.path("cache"))));
         command
     }
 
     fn run(&self, words: &str) -> Output {
-        Output::of(&mut self.command(words))
+        self.command(words).output().unwrap().into()
     }
 
     #[track_caller]
@@ -109,9 +110,8 @@ impl Folder {
     }
 }
 
-impl Output {
-    fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+impl From<std::process::Output> for Output {
+    fn from(output: std::process::Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }

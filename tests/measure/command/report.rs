@@ -1,4 +1,4 @@
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::json;
 use toolshape::{Config, ShapeLayer, Tokenizer, ToolCall, ToolResult, layer::Cost, measure::replay};
@@ -89,10 +89,8 @@ fn the_recordings_client_lends_its_preset() {
     assert_eq!(folder.write("t.toml", "client = 'codex'").json("report calls --config t.toml")["tokenizer"], "o200k");
 
     let utf16: Vec<_> = format!("\u{feff}{VERSION_2}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(
-        Output::of(folder.command("report - --json").write_stdin(utf16)).stdout,
-        folder.stdout("report calls --json")
-    );
+    let piped = assert_cmd::Command::from_std(folder.command("report - --json")).write_stdin(utf16).output().unwrap();
+    assert_eq!(Output::from(piped).stdout, folder.stdout("report calls --json"));
 }
 
 #[test]
@@ -172,8 +170,7 @@ fn the_baseline_fails_on_growth_alone() {
     let into_closed_pipe = |recording| {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let mut command = Command::new(env!("CARGO_BIN_EXE_toolshape"));
-        command.current_dir(&folder.0).args(["report", recording, "--baseline", "base.json"]);
+        let mut command = folder.command(&format!("report {recording} --baseline base.json"));
         command.stdout(writer).stderr(Stdio::null()).status().unwrap().code()
     };
     assert_eq!(["old", "grown"].map(into_closed_pipe), [Some(0), Some(1)]);
