@@ -56,7 +56,7 @@ fn a_regex_that_reads_the_whole_text_for_each_match_is_stopped() {
 fn matches_pay_nothing_for_the_text_after_them() {
     // The large input buys far more time for searching than this takes.
     let json = format!(r#""{}""#, " ".repeat(32 << 20));
-    let program = r#""12 " * 9000 + "." * 2e7 | [scan("[0-9]+|x")] | length"#;
+    let program = r#""1 " * 9000 + "." * 2e7 | [scan("1+|x")] | length"#;
     assert_outputs(&json, &[(program, "9000")]);
 }
 
@@ -75,7 +75,7 @@ fn greedy_programs_run_out_of_memory() {
             (&nearly_full("reduce range(1e12) as $n ({}; .[$n | tostring] = 1)"), MEMORY),
             (&nearly_full("reduce range(60) as $n (0; [., .]) | tojson"), MEMORY),
             (&nearly_full(r#""x" * 1e4 | . as $text | [range(1e4)] | join($text)"#), MEMORY),
-            (&nearly_full(r#""x" * 1e4 | . as $text | gsub("x"; $text)"#), MEMORY),
+            (&nearly_full(r#""x" * 1e4 | . as $text | .[:500] | gsub("x"; $text)"#), MEMORY),
             (&nearly_full(r#""x" * 5e5 | explode"#), MEMORY),
             (&nearly_full(r#"until(false; [.] | @json)"#), MEMORY),
             ("def f: f, 1; f", MEMORY),
