@@ -18,10 +18,10 @@ const AXIS: u32 = 26;
 const NAMES: u32 = 160;
 const NAME_CHARACTERS: usize = 22;
 
-/// `page.html` has the same colours in its legends.
+/// `page.css` has the same colours for the legends.
 const BEFORE: RGBColor = RGBColor(0x8b, 0x95, 0xa7);
 const SPENT: RGBColor = RGBColor(0x3b, 0x82, 0xf6);
-const BUDGET: RGBColor = RGBColor(0xf0, 0x7c, 0x28);
+const OVER_BUDGET: RGBColor = RGBColor(0xf0, 0x7c, 0x28);
 
 type Chart<'a, 'b, X> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<X, RangedCoordf64>>;
 
@@ -54,7 +54,7 @@ pub(super) fn sizes(tools: &[&ToolReport]) -> anyhow::Result<String> {
         chart.draw_series(tool.sizes.iter().enumerate().map(|(index, size)| {
             // Multiples of the golden ratio spread equal sizes evenly over the row.
             let height = ((0.5 + index as f64 * 0.618).fract() - 0.5) * 0.5;
-            let colour = if *size > tool.budget { BUDGET } else { SPENT };
+            let colour = if *size > tool.budget { OVER_BUDGET } else { SPENT };
             Circle::new((*size.max(&1) as f64, middle + height), 3, colour.mix(0.65).filled())
         }))?;
         let ends = [-0.42, 0.42].map(|height| (tool.budget as f64, middle + height));
