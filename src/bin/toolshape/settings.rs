@@ -1,8 +1,9 @@
 //! The flags that configure the layers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use toolshape::{Config, ToolConfig};
+use anyhow::Context;
+use toolshape::{Config, ToolConfig, measure::Recorder};
 
 #[derive(clap::Args)]
 #[group(id = "settings")]
@@ -25,13 +26,22 @@ pub(crate) fn budget(text: &str) -> Result<usize, String> {
     tokens.ok_or(format!("use a whole number of {} or more", ToolConfig::MIN_TOKENS))
 }
 
+/// The configuration in `file`, with the table of `server` applied.
+pub(crate) fn read(file: Option<&Path>, server: Option<&str>) -> anyhow::Result<Config> {
+    Ok(match (file, server) {
+        (Some(path), Some(server)) => Config::from_file_for_server(path, server)?,
+        (Some(path), None) => Config::from_file(path)?,
+        (None, _) => Config::default(),
+    })
+}
+
+pub(crate) fn recorder(path: &Path) -> anyhow::Result<Recorder> {
+    Recorder::append(path).with_context(|| format!("cannot record to {}", path.display()))
+}
+
 impl Args {
     pub(crate) fn load(&self) -> anyhow::Result<Config> {
-        let config = match (&self.config, &self.server_name) {
-            (Some(path), Some(server)) => Config::from_file_for_server(path, server)?,
-            (Some(path), None) => Config::from_file(path)?,
-            (None, _) => Config::default(),
-        };
+        let config = read(self.config.as_deref(), self.server_name.as_deref())?;
         Ok(config.defaults(self.max_tokens.into_iter().fold(ToolConfig::new(), ToolConfig::max_tokens)))
     }
 }

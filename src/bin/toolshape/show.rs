@@ -5,6 +5,9 @@ use std::fmt;
 use comfy_table::{CellAlignment, LineStyle, TableStyle};
 use indicatif::HumanCount;
 
+/// So much is shown of the reason that a server gives for an error.
+pub(crate) const REASON_CHARACTERS: usize = 500;
+
 /// `12,345`
 pub(crate) fn count(number: usize) -> String {
     HumanCount(number as u64).to_string()

@@ -14,8 +14,12 @@ use toolshape::{
     measure::{Record, Recording},
 };
 
-use super::client::{Listing, Session};
-use crate::{clients, input, replay::sniff, server::Target, show, signals};
+use crate::{
+    clients, input,
+    replay::sniff,
+    server::{Listing, Session, Target},
+    show, signals,
+};
 
 #[derive(Default)]
 pub(super) struct Lists {
@@ -77,10 +81,9 @@ fn of_client(servers: Vec<(String, anyhow::Result<Target>)>, deadline: Duration)
             Err(error) => all.left_out.push(LeftOut { server, reason: format!("{error:#}") }),
         }
     }
-    let reasons = all
-        .left_out
-        .iter()
-        .map(|out| format!("\n  {}: {}", show::name(&out.server), show::printable(&out.reason, 500)));
+    let reasons = all.left_out.iter().map(|out| {
+        format!("\n  {}: {}", show::name(&out.server), show::printable(&out.reason, show::REASON_CHARACTERS))
+    });
     ensure!(!all.lists.is_empty(), "no server listed its tools:{}", reasons.collect::<String>());
     Ok(all)
 }

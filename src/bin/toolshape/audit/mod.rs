@@ -1,6 +1,5 @@
 //! `toolshape audit`
 
-pub(crate) mod client;
 mod definition;
 mod finding;
 mod list;
@@ -16,10 +15,9 @@ use std::{
 };
 
 use anyhow::bail;
-use toolshape::Config;
 
 use self::{definition::Server, list::List, output::Audit};
-use crate::server;
+use crate::{server, settings};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,11 +65,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let deadline = Duration::from_secs(args.timeout.into());
-    let load = |server: Option<&str>| match (&args.config, server) {
-        (None, _) => Ok(Config::default()),
-        (Some(path), None) => Config::from_file(path),
-        (Some(path), Some(server)) => Config::from_file_for_server(path, server),
-    };
+    let load = |server: Option<&str>| settings::read(args.config.as_deref(), server);
     let mut lists = match (&args.file, args.server.target()?) {
         (Some(path), _) => list::of_file(path, deadline)?,
         (None, Some(target)) => list::of_server(target, deadline)?,

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use serde_json::Value;
 use toolshape::{
     Block, Catalog, Config, ShapeLayer, StoreConfig, Tool, ToolCall, ToolResult,
@@ -17,7 +17,7 @@ use toolshape::{
 use tower::{Layer, ServiceExt, service_fn, util::BoxCloneSyncService};
 
 use super::{keys::Keys, run::Fault};
-use crate::{audit::client::Client, input};
+use crate::{input, server::Client, settings};
 
 /// The longest name that all providers take.
 const NAME_CHARACTERS: usize = 64;
@@ -67,10 +67,7 @@ impl ArmSettings {
             let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             let is_new = arms.iter().all(|arm| !arm.name.eq_ignore_ascii_case(&name));
             ensure!(is_new, "{}: an arm takes its file's name, and `{name}` is taken", path.display());
-            let config = match server_name {
-                Some(server) => Config::from_file_for_server(path, server)?,
-                None => Config::from_file(path)?,
-            };
+            let config = settings::read(Some(path), server_name)?;
             arms.push(Self { name, config: Some(config), text: input::read(path)? + server_name.unwrap_or_default() });
         }
         Ok(arms)
@@ -98,7 +95,7 @@ pub(super) fn server_tools(client: Client, keys: Keys, arms: &[ArmSettings]) -> 
 
 impl Arm {
     pub(super) fn new(settings: ArmSettings, server: Tools, tools: &[Tool], recording: &Path) -> anyhow::Result<Self> {
-        let recorder = Recorder::append(recording).with_context(|| recording.display().to_string())?;
+        let recorder = settings::recorder(recording)?;
         let is_shaped = settings.config.is_some();
         // Cursors need not outlive the evaluation, and a store that others use is no place for its results.
         let config = settings.config.unwrap_or_default().store(StoreConfig::default());

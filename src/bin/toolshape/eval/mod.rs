@@ -44,7 +44,10 @@ use self::{
     schedule::{Interruption, Slot},
     tasks::Task,
 };
-use crate::{audit::client::Session, server, show, signals};
+use crate::{
+    server::{self, Session},
+    show, signals,
+};
 
 /// `npx` and `uvx` may have to download the server first.
 const START_DEADLINE: Duration = Duration::from_secs(300);

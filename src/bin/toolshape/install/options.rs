@@ -7,10 +7,10 @@ use std::{
 
 use anyhow::{Context, ensure};
 use etcetera::BaseStrategy;
-use toolshape::{Config, measure::Recorder};
+use toolshape::Config;
 
 use super::wrap::ProxyCommand;
-use crate::clients::is_toolshape;
+use crate::{clients::is_toolshape, settings};
 
 #[derive(clap::Args)]
 #[group(id = "options")]
@@ -98,9 +98,7 @@ impl Options {
     pub(super) fn prepare(&self) -> anyhow::Result<()> {
         match &self.record {
             Some(Record::Folder(path)) => fs::create_dir_all(path).with_context(|| format!("cannot create {path}"))?,
-            Some(Record::File(path)) => {
-                drop(Recorder::append(path).with_context(|| format!("cannot record to {path}"))?)
-            }
+            Some(Record::File(path)) => drop(settings::recorder(path.as_ref())?),
             None => {}
         }
         let Some(original) = &self.original else { return Ok(()) };

@@ -6,11 +6,10 @@ mod disk;
 mod gate;
 mod listen;
 mod pipes;
-mod record;
 mod sign_in;
 mod stdio;
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::bail;
 use tokio::runtime::Builder;
@@ -41,8 +40,9 @@ pub(crate) struct Args {
     #[command(flatten)]
     settings: settings::Args,
 
-    #[command(flatten)]
-    record: record::Args,
+    /// Add the tools' definitions, arguments and whole results to this file, for `report` and `tune`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
 
     #[command(flatten)]
     target: server::Args,
@@ -65,7 +65,12 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     // A stdio client needs one thread, and handing a message to another would take longer than shaping it.
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
-        let (layer, _recording) = args.record.attach(ShapeLayer::new(config))?;
+        // Dropping it writes out what is still queued.
+        let recorder = args.record.as_deref().map(settings::recorder).transpose()?;
+        let mut layer = ShapeLayer::new(config);
+        if let Some(recorder) = &recorder {
+            layer = layer.usage(|usage| usage.record(recorder));
+        }
         if let (Some(http), Target::Remote { url, .. }) = (args.http, &target) {
             return listen::serve(layer, url, http).await.map(|()| ExitCode::SUCCESS);
         }

@@ -3,7 +3,7 @@
 mod history;
 mod source;
 
-use std::{io, ops::AddAssign};
+use std::{io, ops::AddAssign, path::PathBuf};
 
 use serde::Serialize;
 use tokio::runtime::{Builder, Runtime};
@@ -17,12 +17,29 @@ pub(crate) use self::{
     history::Habits,
     source::{Call, Sampler, Source, sniff},
 };
+use crate::settings;
 
 /// One short answer with its notice, for a tool whose results were never queried in the recording.
 const USUAL_QUERY: Queries = Queries { calls: 1, tokens: 200 };
 
 /// A page holds a little more or less data when its notice changes, which must not count as one more page to read.
 const SLACK_BYTES: usize = 500;
+
+#[derive(clap::Args)]
+#[group(id = "source")]
+pub(crate) struct Args {
+    /// A file from `proxy --record` or `eval`, - for standard input, or a folder of saved responses
+    recording: PathBuf,
+
+    #[command(flatten)]
+    pub(crate) settings: settings::Args,
+}
+
+impl Args {
+    pub(crate) fn open(&self) -> anyhow::Result<Source> {
+        Source::open(&self.recording, self.settings.load()?)
+    }
+}
 
 pub(crate) struct Replayer(Runtime);
 

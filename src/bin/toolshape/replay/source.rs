@@ -88,7 +88,7 @@ impl Gaps {
 }
 
 impl Source {
-    pub(crate) fn open(path: &Path, mut config: Config) -> anyhow::Result<Self> {
+    pub(super) fn open(path: &Path, mut config: Config) -> anyhow::Result<Self> {
         let files = files_at(path)?;
         let catalog = Catalog::default();
         let mut history = History::default();

@@ -18,7 +18,7 @@ use std::{
 use anyhow::Context;
 
 use self::baseline::Baseline;
-use crate::{replay::Source, settings, show::amount};
+use crate::{replay, show::amount};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,11 +32,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// A file from `proxy --record` or `eval`, - for standard input, or a folder of saved responses
-    recording: PathBuf,
-
     #[command(flatten)]
-    settings: settings::Args,
+    source: replay::Args,
 
     /// What a million input tokens cost, in any currency
     #[arg(long, value_name = "AMOUNT", value_parser = amount)]
@@ -64,7 +61,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let source = Source::open(&args.recording, args.settings.load()?)?;
+    let source = args.source.open()?;
     let baseline = args.baseline.map(|path| Baseline::read(&path, &source.config.active_tokenizer())).transpose()?;
     let mut report = tally::report(&source, args.price)?;
     if let Some(path) = &args.html {

@@ -1,5 +1,6 @@
 //! The server that a subcommand talks to: a process that we start, or one at a URL.
 
+mod client;
 mod process;
 mod remote;
 
@@ -14,7 +15,8 @@ use tokio::{
 };
 
 pub(crate) use self::{
-    process::{GRACE, Server},
+    client::{Client, Listing, Session},
+    process::{GRACE, ServerProcess},
     remote::{header, with_variables},
 };
 
@@ -42,7 +44,8 @@ impl Args {
     /// `None` if neither a command nor a URL was given.
     pub(crate) fn target(&self) -> anyhow::Result<Option<Target>> {
         let Some(url) = &self.upstream else {
-            return Ok((!self.server.is_empty()).then(|| Target::command(self.server.clone())));
+            let command = || Target::Command { words: self.server.clone(), env: Vec::new(), folder: None };
+            return Ok((!self.server.is_empty()).then(command));
         };
         let headers = remote::headers(&self.header, &self.header_env)?;
         Ok(Some(Target::Remote { url: with_variables(url).context("--upstream")?, headers }))
@@ -50,7 +53,6 @@ impl Args {
 }
 
 /// It has no `Debug`, since most of it may be secret.
-#[derive(Clone)]
 pub(crate) enum Target {
     Command { words: Vec<OsString>, env: Vec<(String, String)>, folder: Option<PathBuf> },
     Remote { url: String, headers: HeaderMap },
@@ -61,20 +63,16 @@ pub(crate) type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 
 /// What keeps a server's pipes working.
 pub(crate) enum Connection {
-    Process(Server),
+    Process(ServerProcess),
     Remote(JoinHandle<()>),
 }
 
 impl Target {
-    pub(crate) fn command(words: Vec<OsString>) -> Self {
-        Self::Command { words, env: Vec::new(), folder: None }
-    }
-
     /// Starts the server, or our client of it. Either way, the pipes carry one message a line.
     pub(crate) fn connect(&self) -> anyhow::Result<(Connection, (Reader, Writer))> {
         match self {
             Self::Command { words, env, folder } => {
-                let server = Server::start(words, env, folder.as_deref());
+                let server = ServerProcess::start(words, env, folder.as_deref());
                 let mut server = server.with_context(|| format!("cannot start `{}`", words[0].display()))?;
                 let output = server.child.stdout.take().context("the server has no output")?;
                 let input = server.child.stdin.take().context("the server has no input")?;

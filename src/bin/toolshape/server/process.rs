@@ -8,13 +8,13 @@ use tokio::process::{Child, Command};
 pub(crate) const GRACE: Duration = Duration::from_secs(1);
 
 /// The server with all that it starts: `npx` and `uvx` run the real one as a grandchild.
-pub(crate) struct Server {
+pub(crate) struct ServerProcess {
     pub(crate) child: Child,
     /// `None` once they are stopped, since the system may then give their numbers to others.
     processes: Option<platform::Processes>,
 }
 
-impl Server {
+impl ServerProcess {
     pub(super) fn start(words: &[OsString], env: &[(String, String)], folder: Option<&Path>) -> io::Result<Self> {
         // On Windows, `Command` finds only `.exe` files, and `npx` is `npx.cmd`.
         let program =

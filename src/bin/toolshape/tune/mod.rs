@@ -6,12 +6,11 @@ mod write;
 
 use std::{
     io::{self, Write},
-    path::PathBuf,
     process::ExitCode,
 };
 
 use self::{search::Goal, write::Tuning};
-use crate::{input, replay::Source, settings};
+use crate::{input, replay, settings};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,11 +22,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// A file from `proxy --record` or `eval`, - for standard input, or a folder of saved responses
-    recording: PathBuf,
-
     #[command(flatten)]
-    settings: settings::Args,
+    source: replay::Args,
 
     /// The tokens that each further call counts for, besides its answer
     #[arg(long, value_name = "TOKENS", default_value_t = 1_000)]
@@ -50,12 +46,12 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let source = Source::open(&args.recording, args.settings.load()?)?;
-    let given = args.settings.config.as_deref().map(input::read).transpose()?.unwrap_or_default();
+    let source = args.source.open()?;
+    let given = args.source.settings.config.as_deref().map(input::read).transpose()?.unwrap_or_default();
     let goal = Goal { call_price: args.call_price, percent: args.share, ceiling: args.ceiling };
     let advice = search::tune(&source, goal)?;
     let tuning = Tuning { config: &source.config, goal, advice, gaps: source.gaps.sentence() };
-    let toml = tuning.configuration(&given, &args.settings)?;
+    let toml = tuning.configuration(&given, &args.source.settings)?;
     io::stdout().write_all(toml.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -19,10 +19,8 @@ use tokio::{
 };
 use toolshape::Tool;
 
-use crate::{
-    server::{Connection, Target},
-    show,
-};
+use super::{Connection, Target};
+use crate::show;
 
 const MESSAGE_BYTES: u64 = 256 << 20;
 const LIST_BYTES: usize = 64 << 20;
@@ -40,7 +38,7 @@ pub(crate) struct Session {
 pub(crate) struct Client {
     link: Arc<Link>,
     /// What the server calls itself, or nothing.
-    pub(super) server_name: String,
+    pub(crate) server_name: String,
     /// What each request starts from.
     params: Value,
 }
@@ -68,18 +66,18 @@ struct Message<'a> {
 /// The result of `tools/list`, or the response that holds it.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Listing {
+pub(crate) struct Listing {
     tools: Option<Vec<Box<RawValue>>>,
     result: Option<Box<Listing>>,
     next_cursor: Option<String>,
 }
 
 impl Listing {
-    pub(super) fn of(tools: Vec<Box<RawValue>>) -> Self {
+    pub(crate) fn of(tools: Vec<Box<RawValue>>) -> Self {
         Self { tools: Some(tools), result: None, next_cursor: None }
     }
 
-    pub(super) fn tools(&self) -> anyhow::Result<Vec<Tool>> {
+    pub(crate) fn tools(&self) -> anyhow::Result<Vec<Tool>> {
         let read = |(number, tool): (usize, &RawValue)| Tool::from_json(tool.get()).context(format!("tool {number}"));
         match (&self.tools, &self.result) {
             (Some(tools), _) => (1..).zip(tools.iter().map(Box::as_ref)).map(read).collect(),
@@ -140,7 +138,7 @@ impl Client {
         loop {
             let page = match self.link.request("tools/list", params.clone()).await? {
                 Ok(page) => page,
-                Err(message) => bail!("it answered: {}", show::printable(&message, 500)),
+                Err(message) => bail!("it answered: {}", show::printable(&message, show::REASON_CHARACTERS)),
             };
             bytes += page.len();
             ensure!(bytes <= LIST_BYTES, "its list is longer than {} MiB", LIST_BYTES >> 20);
