@@ -22,6 +22,9 @@ use crate::{
 /// While this much waits for the disk, further calls are dropped.
 const QUEUE_BYTES: usize = 64 << 20;
 
+/// So much of a file tells whether it is a recording.
+const CHECKED_BYTES: u64 = 4 << 10;
+
 /// How long [`Recorder::flush`] waits for the disk.
 const FLUSH_DEADLINE: Duration = Duration::from_secs(10);
 
@@ -86,7 +89,7 @@ impl Recorder {
         let file = options.create(true).append(true).open(&path)?;
         let metadata = file.metadata()?;
         if metadata.is_file() {
-            Recording::new(BufReader::new(File::open(&path)?.take(4096))).next().transpose()?;
+            Recording::new(BufReader::new(File::open(&path)?.take(CHECKED_BYTES))).next().transpose()?;
             #[cfg(unix)]
             file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
         }

@@ -77,7 +77,8 @@ fn assert_refused(original: &str, query: Value, expected: &str) {
 #[test]
 fn every_answer_is_paged_under_the_budget_and_loses_nothing() {
     let config = Config::default().defaults(toolshape::ToolConfig::new().max_tokens(200));
-    let (original, tokenizer) = (tickets(), config.active_tokenizer());
+    let original = tickets();
+    let tokenizer = config.active_tokenizer();
     let stored = Stored::new(config, ToolResult::text(&*original));
     for query in
         [json!({"select": "$.items[?@.state=='closed']"}), json!({"fields": "id"}), json!({"search": "closed"})]

@@ -38,12 +38,14 @@ fn every_matching_line_is_shown_once_under_its_own_number() {
     for _ in 0..200 {
         let lines: Vec<_> = (0..random.usize(1..90)).map(|_| ["a hit", "", "é", "miss"][random.usize(..4)]).collect();
         let shown = answer(&lines.join("\n"), json!({"search": "HIT"}));
-        let (mut hits, mut previous) = (0, 0);
+        let mut hits = 0;
+        let mut previous = 0;
         for line in shown.lines().filter(|line| !["--", "No match."].contains(line)) {
             let (number, text) = line.split_once([':', '-']).unwrap();
             let number: usize = number.parse().unwrap();
             assert!(number > previous && lines[number - 1] == text && line.contains(':') == (text == "a hit"));
-            (hits, previous) = (hits + usize::from(text == "a hit"), number);
+            hits += usize::from(text == "a hit");
+            previous = number;
         }
         assert_eq!(hits, lines.iter().filter(|line| **line == "a hit").count());
     }

@@ -55,7 +55,8 @@ fn awkward_value(random: &mut Rng, depth: usize) -> Value {
 
 /// Each page, read back by a parser for its syntax, is the value that went in, unless it stayed JSON.
 fn assert_values_stay_values(rendering: Rendering, read: fn(&str) -> Value) {
-    let (mut random, mut rendered) = (Rng::with_seed(4), 0);
+    let mut random = Rng::with_seed(4);
+    let mut rendered = 0;
     for _ in 0..1_500 {
         let value = json!([awkward_value(&mut random, 3), [0]]);
         let page = render(rendering, &value.to_string());

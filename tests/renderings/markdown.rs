@@ -47,7 +47,8 @@ fn closed<T>(value: T, events: &mut Events) -> T {
 }
 
 fn member(events: &mut Events) -> (String, Value) {
-    let (coded, line) = (code(events), text(events));
+    let coded = code(events);
+    let line = text(events);
     let (key, rest) = line.split_once(':').unwrap();
     let value = if rest.trim().is_empty() { block(events) } else { bare(&rest[1..]) };
     (coded.map_or(key.into(), |key| key.as_str().unwrap().into()), value)

@@ -49,7 +49,8 @@ struct Fixture {
 #[test]
 #[ignore = "needs TOON's encoder fixtures in ../shared/suites"]
 fn encoder_fixtures_pass() {
-    let (mut encoded, mut kept) = (0, Vec::new());
+    let mut encoded = 0;
+    let mut kept = Vec::new();
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/suites/toon-encode")).unwrap() {
         let fixtures: Fixtures = serde_json::from_slice(&std::fs::read(file.unwrap().path()).unwrap()).unwrap();
         // Other delimiters and indents are not offered.

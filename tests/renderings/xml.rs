@@ -7,7 +7,8 @@ fn read(xml: &str) -> Value {
 }
 
 fn element(node: Node) -> Value {
-    let (text, children) = (node.text().unwrap_or_default(), node.children().filter(Node::is_element));
+    let text = node.text().unwrap_or_default();
+    let children = node.children().filter(Node::is_element);
     match (node.attribute("type"), node.first_element_child()) {
         (Some("array"), _) => json!([]),
         (Some("object"), _) => json!({}),

@@ -17,6 +17,9 @@ const GUESSES: [(&str, &[&str]); 5] = [
 ];
 const NAME_CHARS: usize = 40;
 
+const JQ_STANDS_ALONE: &str = "`jq` cannot be combined with `select`, `fields`, `count_by`, `search` or `lines`. Leave \
+                               those out, and do their work in the program.";
+
 impl Query {
     /// The schema of each argument, as the members of a JSON object.
     pub(crate) const ARGUMENTS: &str = concat!(
@@ -52,11 +55,7 @@ impl Query {
             jq: trimmed("jq", ".items | length")?.map(String::from),
         };
         if query.jq.is_some() && (Self { jq: None, ..query.clone() }) != Self::default() {
-            return Err(
-                "`jq` cannot be combined with `select`, `fields`, `count_by`, `search` or `lines`. Leave those \
-                        out, and do their work in the program."
-                    .into(),
-            );
+            return Err(JQ_STANDS_ALONE.into());
         }
         Ok((query != Self::default()).then_some(query))
     }

@@ -50,7 +50,7 @@ pub(super) fn count_by(records: &Records<'_>, name: &str) -> Result<Answer, Stri
         });
         lacking += usize::from(values == 0);
         has_lists |= values > 1;
-        records.room.check(bytes)
+        records.limit.check(bytes)
     })?;
     if tallies.is_empty() {
         let remark = if pass.visited == 0 { records.why_none(&pass) } else { remark::no_field(&[name], &pass) };

@@ -20,7 +20,7 @@ pub(super) fn keep(records: &Records<'_>, names: &[&str]) -> Result<Answer, Stri
             writer.out.rewind(start);
             writer.out.text.push_str("{}");
         }
-        records.room.check(writer.out.text.len())
+        records.limit.check(writer.out.text.len())
     })?;
     writer.out.text.push(close);
 

@@ -22,7 +22,7 @@ const PATH_CHARS: usize = 200;
 
 pub(super) struct Grep<'n> {
     needle: &'n Needle,
-    room: AnswerLimit,
+    answer_limit: AnswerLimit,
     out: String,
     matching: usize,
     lacks_context: bool,
@@ -31,8 +31,16 @@ pub(super) struct Grep<'n> {
 }
 
 impl<'n> Grep<'n> {
-    pub(super) fn new(needle: &'n Needle, room: AnswerLimit) -> Self {
-        Self { needle, room, out: String::new(), matching: 0, lacks_context: false, has_cuts: false, is_file: false }
+    pub(super) fn new(needle: &'n Needle, answer_limit: AnswerLimit) -> Self {
+        Self {
+            needle,
+            answer_limit,
+            out: String::new(),
+            matching: 0,
+            lacks_context: false,
+            has_cuts: false,
+            is_file: false,
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -96,7 +104,7 @@ impl<'n> Grep<'n> {
                 offset += shown.len();
             }
             self.matching += 1;
-            self.room.check(self.out.len())?;
+            self.answer_limit.check(self.out.len())?;
         }
         Ok(())
     }

@@ -104,13 +104,13 @@ impl Query {
 
     /// Runs over the original parts, where each that is JSON has its document.
     pub(super) fn run(&self, parts: &[Part], budget: &TokenBudget) -> Result<Answer, String> {
-        let room = AnswerLimit::for_result_of(parts.iter().map(|part| part.text.len()).sum());
+        let limit = AnswerLimit::for_result_of(parts.iter().map(|part| part.text.len()).sum());
         let path = self.select.as_deref().map(str::parse::<JsonPath>).transpose().map_err(records::unusable)?;
         let needle = self.search.as_deref().map(Needle::new).transpose()?;
         let run = Compiled { query: self, path: path.as_ref(), needle: needle.as_ref(), budget };
         let Some(range) = self.lines else {
             return match &needle {
-                Some(needle) if !self.names_values() => search::in_result(parts, needle, room),
+                Some(needle) if !self.names_values() => search::in_result(parts, needle, limit),
                 _ => run.over_records(parts, &Sources::of(parts)),
             };
         };
@@ -120,7 +120,7 @@ impl Query {
             let sources = Sources { all: vec![excerpt.records()?], texts: Vec::new() };
             return Ok(run.over_records(&[], &sources)?.after(vec![excerpt.coverage()]));
         }
-        needle.map_or_else(|| Ok(excerpt.verbatim()), |needle| excerpt.search(&needle, room))
+        needle.map_or_else(|| Ok(excerpt.verbatim()), |needle| excerpt.search(&needle, limit))
     }
 
     /// Whether the query has the name of a column in it.
@@ -175,18 +175,18 @@ impl Compiled<'_> {
     }
 
     fn answer(&self, sources: &[Source]) -> Result<Answer, String> {
-        let room = AnswerLimit::for_result_of(sources.iter().map(Source::bytes).sum());
+        let limit = AnswerLimit::for_result_of(sources.iter().map(Source::bytes).sum());
         if let Some(program) = &self.query.jq {
-            return program::run(sources, program, room, self.budget.sure_bytes());
+            return program::run(sources, program, limit, self.budget.sure_bytes());
         }
         let names: Vec<_> = self.query.dotted_names().collect();
         if let Some(path) = self.path.filter(|_| names.is_empty()) {
             return match self.needle {
-                Some(needle) => search::in_matches(sources, path, needle, room),
-                None => records::matches(sources, path, room),
+                Some(needle) => search::in_matches(sources, path, needle, limit),
+                None => records::matches(sources, path, limit),
             };
         }
-        let records = Records::new(sources, self.path, &names, self.needle, room);
+        let records = Records::new(sources, self.path, &names, self.needle, limit);
         match &self.query.count_by {
             Some(name) => count::count_by(&records, name),
             None => fields::keep(&records, &names),

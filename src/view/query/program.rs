@@ -16,7 +16,7 @@ const CLUES: usize = 2;
 const JUDGED_BYTES: usize = 2_000;
 
 /// `page_bytes` is how long an output may be and still surely fit a page.
-pub(super) fn run(sources: &[Source], program: &str, room: AnswerLimit, page_bytes: usize) -> Result<Answer, String> {
+pub(super) fn run(sources: &[Source], program: &str, limit: AnswerLimit, page_bytes: usize) -> Result<Answer, String> {
     let mut text = String::new();
     let mut counts = Vec::new();
     let mut failures = Vec::new();
@@ -24,7 +24,7 @@ pub(super) fn run(sources: &[Source], program: &str, room: AnswerLimit, page_byt
     for source in sources {
         let explained =
             |clues: &[Clue]| clues.iter().take(CLUES).map(|clue| remark::clue(source, clue)).collect::<String>();
-        match jq::run(program, source.document(), source.root(), room.0.saturating_sub(text.len())) {
+        match jq::run(program, source.document(), source.root(), limit.0.saturating_sub(text.len())) {
             Ok(outputs) => {
                 text.push_str(&outputs.text);
                 counts.push((source, outputs.count));

@@ -33,12 +33,12 @@ impl TryFrom<&Value> for LineRange {
             .captures(&text)
             .and_then(|found| {
                 let number = |group| found.get(group).map(|digits| digits.as_str().parse().unwrap_or(usize::MAX));
-                let range = match (number(2), found.get(3), number(4)) {
+                let (first, last) = match (number(2), found.get(3), number(4)) {
                     (Some(only), None, None) => (Some(only), Some(only)),
                     (_, None, _) | (None, _, None) | (_, _, Some(0)) => return None,
                     (first, Some(_), last) => (first, last),
                 };
-                Some(Self { part: number(1), first: range.0.map(|first| first.max(1)), last: range.1 })
+                Some(Self { part: number(1), first: first.map(|first| first.max(1)), last })
             });
         range.filter(|range| range.last.is_none_or(|last| range.first <= Some(last))).ok_or_else(|| {
             r#"`lines` must be one range, such as "120-180", "120-" to the end, or "-50" for the last 50."#.into()
@@ -91,7 +91,7 @@ impl LineRange {
         Ok(match root.and_then(|root| Some((root, main_string(root)?))) {
             Some((root, string)) => Subject {
                 text: string.as_str().unwrap_or_default(),
-                place: format!(" in {}", printable(&root.path_to(string.start()), 60)),
+                place: format!(" in {}", printable(&root.path_to(string.start()), remark::PATH_CHARS)),
                 advice: "",
                 ..whole
             },
@@ -138,8 +138,8 @@ impl Excerpt<'_> {
         Answer { parts: vec![part], remark: format!("Lines {}.{}", self.extent, self.of.advice), is_found: true }
     }
 
-    pub(super) fn search(&self, needle: &Needle, room: AnswerLimit) -> Result<Answer, String> {
-        let mut grep = Grep::new(needle, room);
+    pub(super) fn search(&self, needle: &Needle, limit: AnswerLimit) -> Result<Answer, String> {
+        let mut grep = Grep::new(needle, limit);
         grep.search(self.text, self.first, None, self.of.is_file)?;
         Ok(grep.answer().after(vec![self.coverage()]))
     }

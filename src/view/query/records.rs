@@ -36,13 +36,13 @@ pub(super) fn select<'a>(
 pub(super) fn select_records<'a>(
     sources: &'a [Source],
     path: &JsonPath,
-    room: AnswerLimit,
+    limit: AnswerLimit,
     mut visit: impl FnMut(&'a Source, Node<'a>, bool) -> Result<(), String>,
 ) -> Result<(), String> {
     let mut bytes = 0;
     select(sources, path, |source, node| {
         bytes += node.span().len();
-        room.check(bytes / OVERLAP)?;
+        limit.check(bytes / OVERLAP)?;
         // Among several matches, an array of anything but objects is one record: a row.
         let has_records =
             || path.is_singular() || node.values().next().is_none_or(|first| first.kind() == Kind::Object);
@@ -51,14 +51,14 @@ pub(super) fn select_records<'a>(
 }
 
 /// The answer to `select` alone.
-pub(super) fn matches(sources: &[Source], path: &JsonPath, room: AnswerLimit) -> Result<Answer, String> {
+pub(super) fn matches(sources: &[Source], path: &JsonPath, limit: AnswerLimit) -> Result<Answer, String> {
     let mut list = Draft::from("[".to_owned());
     let mut count = 0;
     select(sources, path, |source, node| {
         count += 1;
         list.separate();
         list.copy(node, &source.marks);
-        room.check(list.text.len())
+        limit.check(list.text.len())
     })?;
     list.text.push(']');
     Ok(match count {
@@ -113,7 +113,7 @@ pub(super) struct Records<'a> {
     /// Empty if the path has to be walked.
     holders: Vec<Holder<'a>>,
     needle: Option<&'a Needle>,
-    pub(super) room: AnswerLimit,
+    pub(super) limit: AnswerLimit,
 }
 
 /// What a pass over the records saw.
@@ -132,7 +132,7 @@ impl<'a> Records<'a> {
         path: Option<&'a JsonPath>,
         names: &[&str],
         needle: Option<&'a Needle>,
-        room: AnswerLimit,
+        limit: AnswerLimit,
     ) -> Self {
         let mut holders = Vec::new();
         for source in sources {
@@ -151,7 +151,7 @@ impl<'a> Records<'a> {
         if let Some(best) = holders.iter().map(rank).max() {
             holders.retain(|holder| rank(holder) == best);
         }
-        Self { sources, path, holders, needle, room }
+        Self { sources, path, holders, needle, limit }
     }
 
     /// Whether the records are the members of one object, whose keys belong in an answer.
@@ -199,7 +199,7 @@ impl<'a> Records<'a> {
         let Some(path) = self.path.filter(|_| self.holders.is_empty()) else {
             return self.holders.iter().copied().try_for_each(visit_holder);
         };
-        select_records(self.sources, path, self.room, |source, node, is_collection| {
+        select_records(self.sources, path, self.limit, |source, node, is_collection| {
             visit_holder(Holder { source, node, is_collection })
         })
     }

@@ -31,7 +31,7 @@ const KNOWN_KEYS: usize = 200;
 /// This many values are compared with one that matched nothing.
 const COMPARED_VALUES: usize = 20_000;
 const VALUE_CHARS: usize = 60;
-const PATH_CHARS: usize = 60;
+pub(super) const PATH_CHARS: usize = 60;
 
 /// Such as `id, title and more`, starting with the key that is most like `wanted`.
 fn keys<'a>(objects: impl Iterator<Item = Node<'a>>, wanted: Option<&str>) -> Option<String> {

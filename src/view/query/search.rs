@@ -23,9 +23,12 @@ use crate::{
 
 /// A value up to this size is shown whole. A larger one is looked into, unless it is one of many records.
 const SMALL: usize = 8 << 10;
+/// A record that is large, and more than one part in this many of its list, is looked into as well.
+const LARGE_RECORD_PART: usize = 4;
+/// A longer string is searched by its lines.
 const LONG_STRING: usize = 2_000;
 
-pub(super) fn in_result(parts: &[Part], needle: &Needle, room: AnswerLimit) -> Result<Answer, String> {
+pub(super) fn in_result(parts: &[Part], needle: &Needle, limit: AnswerLimit) -> Result<Answer, String> {
     // A model edits a file by its lines, whatever its syntax.
     let Sources { all, texts } = Sources::by(parts, |part| (!part.is_file).then(|| Source::strictly(part))?);
     let unpacked = |source: Source| {
@@ -33,7 +36,7 @@ pub(super) fn in_result(parts: &[Part], needle: &Needle, room: AnswerLimit) -> R
         source.with_rows_named().unwrap_or(source)
     };
     let sources: Vec<_> = all.into_iter().map(unpacked).collect();
-    let mut found = Found::new(needle, room);
+    let mut found = Found::new(needle, limit);
     found.search(|found, attempt| {
         sources.iter().try_for_each(|source| {
             let root = source.root();
@@ -52,12 +55,12 @@ pub(super) fn in_matches(
     sources: &[Source],
     path: &JsonPath,
     needle: &Needle,
-    room: AnswerLimit,
+    limit: AnswerLimit,
 ) -> Result<Answer, String> {
-    let mut found = Found::new(needle, room);
+    let mut found = Found::new(needle, limit);
     let mut has_match = false;
     found.search(|found, attempt| {
-        select_records(sources, path, room, |source, value, is_list| {
+        select_records(sources, path, limit, |source, value, is_list| {
             has_match = true;
             let mut search = Search { found, source, attempt, list: is_list.then(|| value.start()) };
             if is_list || path.is_singular() || is_long_string(value) {
@@ -76,7 +79,7 @@ fn is_long_string(node: Node<'_>) -> bool {
 
 struct Found<'n> {
     needle: &'n Needle,
-    room: AnswerLimit,
+    limit: AnswerLimit,
     records: Draft,
     record_count: usize,
     /// How many records there are, and the path of the first that matched.
@@ -88,10 +91,11 @@ struct Found<'n> {
 }
 
 impl<'n> Found<'n> {
-    fn new(needle: &'n Needle, room: AnswerLimit) -> Self {
-        let [records, places] = ["[", "{"].map(|open| Draft::from(open.to_owned()));
-        let grep = Grep::new(needle, room);
-        Self { needle, room, records, record_count: 0, searched: 0, first: None, places, place_count: 0, grep }
+    fn new(needle: &'n Needle, limit: AnswerLimit) -> Self {
+        let records = Draft::from("[".to_owned());
+        let places = Draft::from("{".to_owned());
+        let grep = Grep::new(needle, limit);
+        Self { needle, limit, records, record_count: 0, searched: 0, first: None, places, place_count: 0, grep }
     }
 
     /// Makes attempts until one finds something.
@@ -173,7 +177,7 @@ impl Search<'_, '_> {
     }
 
     fn records(&mut self, list: Node<'_>) -> Result<(), String> {
-        let largest = SMALL.max(list.span().len() / 4);
+        let largest = SMALL.max(list.span().len() / LARGE_RECORD_PART);
         list.entries().try_for_each(|entry| {
             if entry.value.span().len() <= largest {
                 return self.record(entry.value);
@@ -191,7 +195,7 @@ impl Search<'_, '_> {
             self.found.records.separate();
             self.found.records.copy(record, &self.source.marks);
         }
-        self.found.room.check(self.found.records.text.len())
+        self.found.limit.check(self.found.records.text.len())
     }
 
     fn place(&mut self, node: Node<'_>) -> Result<(), String> {
@@ -200,6 +204,6 @@ impl Search<'_, '_> {
         places.text.extend([&quoted(&self.source.path(node)), ":"]);
         places.copy(node, &self.source.marks);
         self.found.place_count += 1;
-        self.found.room.check(places.text.len())
+        self.found.limit.check(places.text.len())
     }
 }

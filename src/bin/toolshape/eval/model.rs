@@ -99,7 +99,7 @@ impl Model {
             let failure = self.failure(&error);
             let wait = asked_wait(&error).unwrap_or(Duration::from_secs(1 << retries));
             if !matches!(failure, Failure::Provider(_))
-                || !may_pass(&error)
+                || !is_temporary(&error)
                 || retries == RETRIES
                 || wait > LONGEST_WAIT
             {
@@ -134,11 +134,11 @@ impl Model {
     }
 }
 
-fn may_pass(error: &genai::Error) -> bool {
-    let is_passing = |status: StatusCode| {
+fn is_temporary(error: &genai::Error) -> bool {
+    let is_temporary = |status: StatusCode| {
         status.is_server_error() || [StatusCode::TOO_MANY_REQUESTS, StatusCode::REQUEST_TIMEOUT].contains(&status)
     };
-    error.status().map_or(transport(error).is_some(), is_passing)
+    error.status().map_or(transport(error).is_some(), is_temporary)
 }
 
 /// OpenAI and Anthropic say in a header how long to wait, and Gemini in the body.

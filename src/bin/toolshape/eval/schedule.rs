@@ -1,6 +1,10 @@
 //! Makes the runs that are not saved yet, until all are done or something stops them.
 
-use std::{cell::Cell, pin::pin};
+use std::{
+    cell::Cell,
+    io::{self, Write},
+    pin::pin,
+};
 
 use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -142,7 +146,6 @@ impl Progress {
     }
 
     fn say(&self, line: &str) {
-        use std::io::Write;
-        self.0.suspend(|| _ = writeln!(std::io::stderr(), "{line}"));
+        self.0.suspend(|| _ = writeln!(io::stderr(), "{line}"));
     }
 }

@@ -18,8 +18,8 @@ pub(super) fn interval(right: usize, runs: usize) -> [f64; 2] {
     let right = right as f64;
     let runs = runs as f64;
     let middle = right + Z * Z / 2.0;
-    let reach = Z * (right * (runs - right) / runs + Z * Z / 4.0).sqrt();
-    [middle - reach, middle + reach].map(|end| (end / (runs + Z * Z)).clamp(0.0, 1.0))
+    let half_width = Z * (right * (runs - right) / runs + Z * Z / 4.0).sqrt();
+    [middle - half_width, middle + half_width].map(|end| (end / (runs + Z * Z)).clamp(0.0, 1.0))
 }
 
 /// Whether chance could explain the sum of the differences between paired runs.

@@ -180,12 +180,12 @@ fn number(tokens: usize) -> Value {
 
 fn without_notes(toml: &str) -> String {
     let mut after_note = false;
-    let is_own = |line: &&str| {
+    let is_users = |line: &&str| {
         let is_ours = line.starts_with(NOTE) || after_note && line.starts_with(OFFER);
         after_note = line.starts_with(NOTE);
         !is_ours
     };
-    let rest: String = toml.split_inclusive('\n').filter(is_own).collect();
+    let rest: String = toml.split_inclusive('\n').filter(is_users).collect();
     // A line that only looks like ours may stand inside a string.
     if rest.parse::<toml::Table>().ok() == toml.parse().ok() { rest } else { toml.to_owned() }
 }
