@@ -120,3 +120,12 @@ fn a_named_server_is_tuned_in_its_own_table() {
     let report = folder.write("all.toml", toml).json("report calls --config all.toml --server tracker");
     assert!(number(&tool(&report, "list_issues")["budget"]) <= 3_000);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_configuration_from_a_pipe_is_refused_rather_than_dropped() {
+    let folder = Folder::new();
+    let command = folder.write("saved/list.json", "[1]").command("tune saved --config /dev/stdin");
+    let output = assert_cmd::Command::from_std(command).write_stdin("prefix = 't_'").output().unwrap();
+    assert!(super::Output::from(output).stderr.contains("--config must be a file"));
+}

@@ -9,6 +9,8 @@ use std::{
     process::ExitCode,
 };
 
+use anyhow::ensure;
+
 use self::{search::Goal, write::Tuning};
 use crate::{input, replay, settings};
 
@@ -46,8 +48,12 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let config_path = args.source.settings.config.as_deref();
+    // It is read once for its settings and once for its text, and a pipe would be empty the second time.
+    let is_pipe = config_path.is_some_and(|path| path.exists() && !path.is_file());
+    ensure!(!is_pipe, "--config must be a file, since the tuned configuration is made from its text");
     let source = args.source.open()?;
-    let given = args.source.settings.config.as_deref().map(input::read).transpose()?.unwrap_or_default();
+    let given = config_path.map(input::read).transpose()?.unwrap_or_default();
     let goal = Goal { call_price: args.call_price, percent: args.share, ceiling: args.ceiling };
     let advice = search::tune(&source, goal)?;
     let tuning = Tuning { config: &source.config, goal, advice, gaps: source.gaps.sentence() };
