@@ -4,7 +4,8 @@
 //! cargo run --example issue_tracker --features rmcp
 //! ```
 //!
-//! With the argument `serve`, it serves the bare tracker on standard input and output.
+//! With the argument `serve`, it serves the bare tracker on standard input and output. With `issues`, it prints the result
+//! of `list_issues`. `docs/guide.md` uses both.
 
 use std::fmt::Write;
 
@@ -30,9 +31,18 @@ from = { tool = "list_users", records = "$[*]", id = "$.id", name = "$.name" }
 
 struct Tracker;
 
-#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[derive(Default, serde::Deserialize, schemars::JsonSchema)]
 struct Filter {
     state: Option<State>,
+    /// A user's id
+    assignee: Option<String>,
+}
+
+impl Filter {
+    fn admits(&self, issue: &Issue) -> bool {
+        self.state.is_none_or(|state| state == issue.state)
+            && self.assignee.as_ref().is_none_or(|assignee| *assignee == issue.assignee)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -46,7 +56,7 @@ enum State {
 impl Tracker {
     #[tool(description = "Lists issues", annotations(read_only_hint = true))]
     fn list_issues(&self, Parameters(filter): Parameters<Filter>) -> String {
-        let issues = (1..=500).map(issue).filter(|issue| filter.state.is_none_or(|state| issue.state == state));
+        let issues = (1..=500).map(issue).filter(|issue| filter.admits(issue));
         serde_json::to_string(&Vec::from_iter(issues)).unwrap_or_default()
     }
 
@@ -131,11 +141,12 @@ async fn tour() -> Result<String, BoxError> {
 
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
-    if std::env::args().nth(1).as_deref() == Some("serve") {
-        Tracker.serve(rmcp::transport::stdio()).await?.waiting().await?;
-        return Ok(());
+    match std::env::args().nth(1).as_deref() {
+        None => print!("{}", tour().await?),
+        Some("issues") => println!("{}", Tracker.list_issues(Parameters(Filter::default()))),
+        Some("serve") => _ = Tracker.serve(rmcp::transport::stdio()).await?.waiting().await?,
+        Some(other) => return Err(format!("unknown argument `{other}`; use `serve`, `issues` or none").into()),
     }
-    print!("{}", tour().await?);
     Ok(())
 }
 
