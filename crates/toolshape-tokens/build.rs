@@ -17,6 +17,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 const O200K_TOKENS: u32 = 199_998;
 const CL100K_TOKENS: u32 = 100_256;
 
+/// A vocabulary begins with a token for each byte.
+const BYTE_TOKENS: usize = 256;
+
 fn main() -> Result {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-changed=src/layout.rs");
@@ -32,7 +35,8 @@ fn write(name: &str, bytes: &[u8]) -> Result {
     Ok(fs::write(Path::new(&env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?).join(name), bytes)?)
 }
 
-/// Each character's `Class`, by the Unicode data of the reference's regex engine, without the symbols at the end.
+/// Writes each character's `Class`, by the Unicode data of the regex engine that `tiktoken-rs` splits with. The table
+/// leaves out the symbols at its end.
 fn write_classes() -> Result {
     let mut classes = vec![0u8; char::MAX as usize + 1];
     let patterns = [r"[\p{Lu}\p{Lt}]", r"\p{Ll}", r"[\p{Lm}\p{Lo}]", r"\p{M}", r"\p{N}", r"\s", r"[\r\n]"];
@@ -50,9 +54,9 @@ fn write_classes() -> Result {
 fn write_vocabulary(name: &str, bpe: &CoreBPE, size: u32) -> Result {
     let tokens: Vec<Vec<u8>> = bpe._decode_native_and_split((0..size).collect()).collect();
     assert!(tokens.len() < NO_MERGE as usize && tokens.iter().map(Vec::len).sum::<usize>() <= VOCABULARY_BYTES);
-    assert!(tokens.iter().enumerate().all(|(rank, token)| (token.len() == 1) == (rank < 256)));
+    assert!(tokens.iter().enumerate().all(|(rank, token)| (token.len() == 1) == (rank < BYTE_TOKENS)));
     assert!(tokens.iter().all(|token| token.len() <= LONGEST_TOKEN));
-    let tokens = tokens.iter().zip(0..).skip(256).filter(|(token, _)| !token.contains(&PAD));
+    let tokens = tokens.iter().zip(0..).skip(BYTE_TOKENS).filter(|(token, _)| !token.contains(&PAD));
     let tokens: Vec<(&[u8], u32)> = tokens.map(|(token, rank)| (&token[..], rank)).collect();
 
     let mut byte_pairs = vec![NO_MERGE.to_le_bytes(); 1 << 16];
@@ -102,17 +106,18 @@ fn joints(tokens: &[(&[u8], u32)]) -> Vec<u8> {
     filter
 }
 
-/// Short tokens by their bytes, each with its count of 1 as the last byte. A full set drops its rarer tokens, which merging finds anyway.
-fn words(tokens: &[(&[u8], u32)], slots: usize) -> Vec<[u8; 16]> {
-    let mut table = vec![[PAD; 16]; slots];
+/// Short tokens by their bytes, each with its count of 1 as the last byte. A full set drops its rarer tokens, which
+/// merging finds anyway.
+fn words(tokens: &[(&[u8], u32)], slots: usize) -> Vec<[u8; SHORT]> {
+    let mut table = vec![[PAD; SHORT]; slots];
     let mut filled = vec![0; slots / WAYS];
-    for &(token, _) in tokens.iter().filter(|(token, _)| token.len() < 16) {
-        let mut key = [PAD; 16];
+    for &(token, _) in tokens.iter().filter(|(token, _)| token.len() < SHORT) {
+        let mut key = [PAD; SHORT];
         key[..token.len()].copy_from_slice(token);
         let bits = u128::from_le_bytes(key);
         let set = reduce(hash(0, bits as u64, (bits >> 64) as u64), slots / WAYS);
         if filled[set] < WAYS {
-            key[15] = 1;
+            key[SHORT - 1] = 1;
             table[set * WAYS + filled[set]] = key;
             filled[set] += 1;
         }

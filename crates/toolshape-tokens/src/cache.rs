@@ -8,26 +8,26 @@ use std::{hint::select_unpredictable, mem::take, ops::Range};
 use super::{
     arch::{Backend, GROUP},
     bits::pop,
-    key::{ABSENT, BURST, Key, SHORT},
-    layout::{PAD, WAYS, reduce},
+    key::{ABSENT, Key, MOST_KEYS},
+    layout::{PAD, SHORT, WAYS, reduce},
     masks::WIDTH,
     merge::{MOST_LANES, Merger},
     model::Model,
 };
 
 /// An entry's value is a count below this, or this plus the lane in which its piece waits to be merged.
-const MERGING: u8 = ABSENT - MOST_LANES as u8;
+const FIRST_LANE: u8 = ABSENT - MOST_LANES as u8;
 
-/// No more pieces than this are looked up as misses are, one by one. The stages of a batch would take longer to start.
-const FEW: usize = 6;
+/// Up to this many pieces are looked up one by one, as misses are. The stages of a batch would take longer to start.
+const FEW_PIECES: usize = 6;
 
 /// XORed with a home way, these give the other ways. There are four, since a remainder by three is slow.
-const TURNS: [usize; 4] = [1, 2, 3, 2];
+const OTHER_WAYS: [usize; 4] = [1, 2, 3, 2];
 
 /// The count that a value is, or else 0.
 #[inline(always)]
 fn count_in(value: u8) -> u8 {
-    select_unpredictable(value < MERGING, value, 0)
+    select_unpredictable(value < FIRST_LANE, value, 0)
 }
 
 /// Entries in sets of `WAYS`, aligned to the lines of the processor's cache.
@@ -61,8 +61,9 @@ impl<const N: usize, const SLOTS: usize> Slots<N, SLOTS> {
 /// Each method that returns a number returns the tokens in whichever pieces, new or earlier, it has now counted.
 pub(super) struct Cache<const N: usize, const SLOTS: usize, const QUEUE: usize> {
     slots: Slots<N, SLOTS>,
-    arrivals: Box<[Key<N>; QUEUE]>,
-    arrived: usize,
+    /// The first `queued` of these have not been looked up yet.
+    queue: Box<[Key<N>; QUEUE]>,
+    queued: usize,
     /// Pieces whose count was not in their home slot.
     misses: Vec<Key<N>>,
     merger: Merger<N>,
@@ -71,14 +72,14 @@ pub(super) struct Cache<const N: usize, const SLOTS: usize, const QUEUE: usize> 
 }
 
 impl<const N: usize, const SLOTS: usize, const QUEUE: usize> Cache<N, SLOTS, QUEUE> {
-    /// With this many pieces waiting, they are looked up, since one more burst and its last group might not fit.
-    const BATCH: usize = QUEUE - BURST - GROUP;
+    /// With this many pieces waiting, they are looked up, since those of one more window, in whole groups, might not fit.
+    const BATCH: usize = QUEUE - MOST_KEYS - GROUP;
 
     pub(super) fn new() -> Self {
         Self {
             slots: Slots::new(),
-            arrivals: Box::new([Key::EMPTY; QUEUE]),
-            arrived: 0,
+            queue: Box::new([Key::EMPTY; QUEUE]),
+            queued: 0,
             misses: Vec::with_capacity(QUEUE),
             merger: Merger::new(),
             occurrences: [0; 256],
@@ -87,17 +88,18 @@ impl<const N: usize, const SLOTS: usize, const QUEUE: usize> Cache<N, SLOTS, QUE
 
     /// Room for new pieces, which `commit` then adds.
     #[inline(always)]
-    pub(super) fn room(&mut self) -> &mut [Key<N>; BURST] {
-        self.arrivals[self.arrived..].first_chunk_mut().expect("a burst fits after a batch")
+    pub(super) fn room(&mut self) -> &mut [Key<N>; MOST_KEYS] {
+        self.queue[self.queued..].first_chunk_mut().expect("a window's pieces fit after a batch")
     }
 
     /// Queues `len` pieces from `room`.
     #[inline(always)]
     pub(super) fn commit(&mut self, backend: impl Backend, model: &Model, len: usize) -> usize {
-        self.arrived += len;
-        if self.arrived < Self::BATCH { 0 } else { self.advance(backend, model) }
+        self.queued += len;
+        if self.queued < Self::BATCH { 0 } else { self.advance(backend, model) }
     }
 
+    /// Queues one piece.
     #[inline(always)]
     pub(super) fn add(&mut self, backend: impl Backend, model: &Model, key: Key<N>) -> usize {
         self.room()[0] = key;
@@ -108,28 +110,29 @@ impl<const N: usize, const SLOTS: usize, const QUEUE: usize> Cache<N, SLOTS, QUE
     #[inline(always)]
     pub(super) fn flush(&mut self, backend: impl Backend, model: &Model) -> usize {
         let mut total = 0;
-        if self.arrived > FEW {
+        if self.queued > FEW_PIECES {
             total += self.advance(backend, model);
         }
-        for index in 0..take(&mut self.arrived) {
-            self.misses.push(self.arrivals[index]);
+        for index in 0..take(&mut self.queued) {
+            self.misses.push(self.queue[index]);
         }
-        total += self.resolve(backend, model);
+        total += self.count_any_misses(backend, model);
         if self.merger.is_empty() { total } else { total + self.merge(backend, model) }
     }
 
-    /// Moves the arrivals on by one stage, and the misses before them, whose words have come from memory by now.
+    /// Counts the earlier misses, whose words have come from memory by now, and then looks up the queue.
     #[inline(always)]
     fn advance(&mut self, backend: impl Backend, model: &Model) -> usize {
-        self.resolve(backend, model)
+        self.count_any_misses(backend, model)
             + backend.run(
                 #[inline(always)]
-                || self.count_arrivals(backend, model),
+                || self.count_queue(backend, model),
             )
     }
 
+    /// Runs `count_misses` in a function of its own, if there are any.
     #[inline(always)]
-    fn resolve(&mut self, backend: impl Backend, model: &Model) -> usize {
+    fn count_any_misses(&mut self, backend: impl Backend, model: &Model) -> usize {
         if self.misses.is_empty() {
             0
         } else {
@@ -141,25 +144,25 @@ impl<const N: usize, const SLOTS: usize, const QUEUE: usize> Cache<N, SLOTS, QUE
     }
 
     /// ```text
-    /// hash each arrival to its home slot
+    /// hash each queued piece to its home slot
     /// ask for those slots
     /// read the value in each slot that holds its piece
     /// add up the values that are counts; the other pieces are misses, so ask for their words
     /// ```
     #[inline(always)]
-    fn count_arrivals(&mut self, backend: impl Backend, model: &Model) -> usize {
+    fn count_queue(&mut self, backend: impl Backend, model: &Model) -> usize {
         let slots = &*self.slots.all();
-        let len = take(&mut self.arrived);
+        let len = take(&mut self.queued);
         // The last group is filled with empty keys, which are absent from any slot.
-        self.arrivals[len..][..GROUP].fill(Key::EMPTY);
-        let arrivals = &self.arrivals[..len.next_multiple_of(GROUP)];
-        let groups = arrivals.as_chunks::<GROUP>().0;
+        self.queue[len..][..GROUP].fill(Key::EMPTY);
+        let queue = &self.queue[..len.next_multiple_of(GROUP)];
+        let groups = queue.as_chunks::<GROUP>().0;
 
         let mut homes = [&slots[0]; QUEUE];
-        for (key, home) in arrivals.iter().zip(&mut homes) {
+        for (key, home) in queue.iter().zip(&mut homes) {
             *home = &slots[Slots::<N, SLOTS>::home(key.hash(), model)];
         }
-        let homes = homes[..arrivals.len()].as_chunks::<GROUP>().0;
+        let homes = homes[..queue.len()].as_chunks::<GROUP>().0;
         for homes in homes {
             homes.iter().for_each(|&home| backend.prefetch(home));
         }
@@ -169,9 +172,9 @@ impl<const N: usize, const SLOTS: usize, const QUEUE: usize> Cache<N, SLOTS, QUE
         }
 
         let mut total = 0;
-        for (keys, values) in arrivals[..len].chunks(WIDTH).zip(values.as_chunks().0) {
+        for (keys, values) in queue[..len].chunks(WIDTH).zip(values.as_chunks().0) {
             total += usize::from(values.iter().map(|&value| u16::from(count_in(value))).sum::<u16>());
-            let mut missed = backend.within(values, MERGING, ABSENT) & u64::MAX >> (WIDTH - keys.len());
+            let mut missed = backend.within(values, FIRST_LANE, ABSENT) & u64::MAX >> (WIDTH - keys.len());
             while missed != 0 {
                 let key = &keys[pop(&mut missed)];
                 if N == SHORT {
@@ -183,6 +186,7 @@ impl<const N: usize, const SLOTS: usize, const QUEUE: usize> Cache<N, SLOTS, QUE
         total
     }
 
+    /// Places the misses, and runs the merger whenever they have nearly filled it.
     #[inline(always)]
     fn count_misses(&mut self, backend: impl Backend, model: &Model) -> usize {
         let mut total = 0;
@@ -218,13 +222,13 @@ impl<const N: usize, const SLOTS: usize, const QUEUE: usize> Cache<N, SLOTS, QUE
             let (way, cached) = key.find(backend, set);
             // `ABSENT` is the greatest value, and the next free lane the greatest in use.
             let known = cached.min(model.vocabulary.word_count(backend, key, hash));
-            let value = known.min(MERGING + self.merger.offer(key, known == ABSENT));
+            let value = known.min(FIRST_LANE + self.merger.offer(key, known == ABSENT));
 
             // A new piece needs a free way. If there is none, the others take turns to be dropped.
             let free = backend.find(set, &Key::EMPTY.0);
-            let spare = select_unpredictable(free < WAYS, free, home ^ TURNS[index % TURNS.len()]);
+            let spare = select_unpredictable(free < WAYS, free, home ^ OTHER_WAYS[index % OTHER_WAYS.len()]);
             set[select_unpredictable(cached == ABSENT, spare, way) % WAYS] = set[home];
-            set[home] = key.with(value);
+            set[home] = key.to_entry(value);
 
             total += usize::from(count_in(value));
             let occurrences = &mut self.occurrences[usize::from(value)];
@@ -242,7 +246,8 @@ impl<const N: usize, const SLOTS: usize, const QUEUE: usize> Cache<N, SLOTS, QUE
                 self.merger.run(backend, &model.vocabulary);
                 let sets = self.slots.all().as_chunks_mut::<WAYS>().0;
                 let mut total = 0;
-                for ((key, tokens), occurrences) in self.merger.drain().zip(&mut self.occurrences[MERGING.into()..]) {
+                let of_lanes = &mut self.occurrences[FIRST_LANE.into()..];
+                for ((key, tokens), occurrences) in self.merger.drain().zip(of_lanes) {
                     let count = model.price(tokens, key);
                     let set = &mut sets[Slots::<N, SLOTS>::home(key.hash(), model) / WAYS];
                     let (way, value) = key.find(backend, set);

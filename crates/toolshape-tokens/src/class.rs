@@ -1,6 +1,6 @@
 //! The kinds of character that the splitting rules tell apart.
 
-/// In the order of the patterns in the build script.
+/// The build script numbers the classes in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Class {
     /// Punctuation, symbols, controls and everything else.
@@ -18,7 +18,7 @@ pub(super) enum Class {
     Newline,
 }
 
-/// The class of a code point, as its number.
+/// The class of a code point, as its number. The table ends at the last code point that is not a `Symbol`.
 #[inline(always)]
 pub(super) fn number(code: u32) -> u8 {
     const CLASSES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/classes"));

@@ -39,6 +39,7 @@ pub struct Counter {
     /// What is not yet in the total. It starts where a piece does.
     pending: Vec<u8>,
     open: OpenPieces,
+    /// `BATCH`, or less in tests.
     batch: usize,
 }
 
@@ -104,7 +105,7 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
     simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-/// For a stream with no cut in sight: the last two pieces, whose text has been merged and let go.
+/// The last two pieces of a stream that has had no cut for a while. They are merged so far, and their text is dropped.
 ///
 /// In the pending text, a few of each piece's characters stand in for it. Two are needed because later text can join
 /// them: a line end and a million spaces are one piece if another line end follows, and two if not. So the first, the
@@ -132,7 +133,7 @@ impl OpenPieces {
         let stand_ins = self.end();
         while at < stand_ins {
             let end = at + model.grammar.piece_len(&text[at..]);
-            total += self.take(model, text, at..end).count(model);
+            total += self.take_extended(model, text, at..end).count(model);
             at = end;
         }
         self.0.clear();
@@ -151,7 +152,7 @@ impl OpenPieces {
         let mut second = 0..model.grammar.piece_len(text);
         while second.end < settled {
             total += if first.start < stand_ins && !first.is_empty() {
-                self.take(model, text, first).count(model)
+                self.take_extended(model, text, first).count(model)
             } else {
                 model.count(&text[first])
             };
@@ -165,19 +166,22 @@ impl OpenPieces {
         kept += &stand_in(&text[second.clone()]);
         let mut open = Vec::new();
         if !first.is_empty() {
-            let alone = self.take(model, text, first.clone());
+            let alone = self.take_extended(model, text, first.clone());
             self.0.insert(0, OpenPiece { range: first.clone(), merged: alone.clone() });
             open.push(OpenPiece { range: 0..middle, merged: alone });
-            open.push(OpenPiece { range: 0..kept.len(), merged: self.take(model, text, first.start..settled) });
+            open.push(OpenPiece {
+                range: 0..kept.len(),
+                merged: self.take_extended(model, text, first.start..settled),
+            });
         }
-        open.push(OpenPiece { range: middle..kept.len(), merged: self.take(model, text, second) });
+        open.push(OpenPiece { range: middle..kept.len(), merged: self.take_extended(model, text, second) });
         self.0 = open;
         *text = kept + &text[settled..len];
         total
     }
 
-    /// The piece at `range` of the pending text, carried on from the longest open piece that begins it.
-    fn take(&mut self, model: &Model, text: &str, range: Range<usize>) -> LongPiece {
+    /// The piece at `range` of the pending text. The longest open piece that begins it is removed, and extended to its end.
+    fn take_extended(&mut self, model: &Model, text: &str, range: Range<usize>) -> LongPiece {
         let begins = |open: &Range<usize>| open.start == range.start && open.end <= range.end;
         let longest =
             self.0.iter().enumerate().filter(|(_, open)| begins(&open.range)).max_by_key(|(_, open)| open.range.end);

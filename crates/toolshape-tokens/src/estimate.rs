@@ -4,11 +4,13 @@
 //! piece's characters by kind and place, go through a linear model. Each piece is rounded by itself, so that estimates
 //! add up across cuts as exact counts do. `scripts/fit_claude_estimate.py` mirrors this file and prints its weights.
 
+/// The `o200k` tokens that a piece is merged with.
 pub(super) const VOCABULARY_SIZE: u32 = 16384;
 
 /// Weights are in these parts of a token.
 const UNIT: i64 = 64;
 
+/// The weight of each token that a piece merges into.
 const PER_TOKEN: i64 = 70;
 
 /// No estimated token stands for more bytes than this.

@@ -31,29 +31,28 @@ impl Span {
 
 /// A piece of fewer than `N` bytes, then padding. As an entry of a table, its last byte is replaced by a value.
 #[derive(Clone, Copy)]
-#[repr(align(16))]
+#[repr(C, align(16))]
 pub(super) struct Key<const N: usize>(pub(super) [u8; N]);
 
-/// Bytes in the smallest key, which is also that of the table of words.
-pub(super) const SHORT: usize = 16;
-
-/// The most pieces of two bytes or more in a window.
-pub(super) const BURST: usize = WIDTH / 2;
+/// The most keys that a window gives. A piece of one byte needs none.
+pub(super) const MOST_KEYS: usize = WIDTH / 2;
 
 /// The value of an empty entry, and of a piece that a table does not have.
 pub(super) const ABSENT: u8 = PAD;
 
-/// Zeros, then padding: a slice of it pads any span of a window. The step is in the middle of a cache line.
+/// Zeros, then padding. ORed with a piece's bytes, the slice that has as many zeros as the piece has bytes makes its key.
+/// The zeros end in the middle of a cache line, so the slice for a short key lies within one line.
 static PADDING: Aligned<[[u8; 32]; 7]> =
     Aligned([[0; 32], [0; 32], [0; 32], [PAD; 32], [PAD; 32], [PAD; 32], [PAD; 32]]);
 
 /// The last zero in `PADDING`.
 const LAST_ZERO: usize = 3 * 32 - 1;
 
-/// Starts on a line of the processor's cache.
+/// A value that starts where a line of the processor's cache does.
 #[repr(C, align(64))]
 pub(super) struct Aligned<T: ?Sized>(pub(super) T);
 
+/// The eight bytes at `8 * index`.
 #[inline(always)]
 fn word(bytes: &[u8], index: usize) -> u64 {
     u64::from_le_bytes(bytes.as_chunks().0[index])
@@ -116,9 +115,9 @@ impl<const N: usize> Key<N> {
         (way % WAYS, select_unpredictable(way < WAYS, set[way % WAYS][N - 1], ABSENT))
     }
 
-    /// This key as an entry.
+    /// This key as an entry that has `value`.
     #[inline(always)]
-    pub(super) fn with(self, value: u8) -> [u8; N] {
+    pub(super) fn to_entry(self, value: u8) -> [u8; N] {
         let mut entry = self.0;
         let last = entry.last_chunk_mut().expect("a key has two words or more");
         *last = (u64::from_le_bytes(*last) ^ u64::from(PAD ^ value) << 56).to_le_bytes();

@@ -9,7 +9,10 @@ pub(crate) const NO_MERGE: u32 = (1 << ID_BITS) - 1;
 /// Fills a key after its piece. UTF-8 never has this byte, so a key needs no length.
 pub(crate) const PAD: u8 = 0xFF;
 
-/// Keys in one set of a table or cache.
+/// Bytes in the smallest key, which is also that of the table of words.
+pub(crate) const SHORT: usize = 16;
+
+/// Keys in one set of a table or cache. A key's hash picks its set, and a way is its index in that set.
 pub(crate) const WAYS: usize = 4;
 
 /// Bytes in the longest token.
@@ -18,6 +21,7 @@ pub(crate) const LONGEST_TOKEN: usize = 128;
 /// No vocabulary's tokens have more bytes than this between them.
 pub(crate) const VOCABULARY_BYTES: usize = 1_500_000;
 
+/// 2⁶⁴ over the golden ratio. It is odd, so no two numbers have the same product with it.
 const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// Folds 16 bytes of a key into a hash, of which the high bits are the good ones.
@@ -35,7 +39,8 @@ pub(crate) fn reduce(hash: u64, len: usize) -> usize {
 /// Slots in the table of merges.
 pub(crate) const MERGE_SLOTS: usize = 1 << ID_BITS;
 
-/// Groups of pairs that share a pilot and a filter.
+/// Pairs are hashed into this many buckets. Each has a pilot, which seeds the hash that gives its pairs their slots, and a
+/// filter of eight bits, which rules out most pairs that do not merge.
 pub(crate) const BUCKETS: usize = 1 << 16;
 
 /// A pair's three filter bits lie just below those that pick its bucket.
@@ -69,7 +74,7 @@ impl Pair {
     }
 }
 
-/// The first bytes of kana and Chinese characters, which are written without spaces. Their pieces are long and seldom
+/// The range of first bytes of kana and Chinese characters, which are written without spaces. Their pieces are long and seldom
 /// recur, so they are cut further, wherever no token spans a `Joint`.
 pub(crate) const JOINT_LEADS: [u8; 2] = [0xE3, 0xE9];
 

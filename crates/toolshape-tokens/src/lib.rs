@@ -175,8 +175,8 @@ impl Tokenizer {
         Counter::new(self.clone())
     }
 
-    /// A late offset `c`, or 0, such that `count(t) == count(&t[..c]) + count(&t[c..])` for every `t` that starts with
-    /// `text`.
+    /// The last cut in `text`, or 0 if none is known. A cut is an offset `c` at which counts add up, whatever follows:
+    /// `count(t) == count(&t[..c]) + count(&t[c..])` for every `t` that starts with `text`.
     pub fn last_cut(&self, text: &str) -> usize {
         match self.0 {
             Kind::BuiltIn(_) => split::last_cut(text),

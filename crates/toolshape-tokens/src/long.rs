@@ -26,6 +26,7 @@ const DROPPED_BYTES: usize = CHANGEABLE_BYTES / 4;
 /// How many old tokens a step is first tried with. New bytes often change the last, and seldom the one before.
 const FIRST_REDONE: usize = 2;
 
+/// A piece that is merged as its bytes arrive.
 #[derive(Clone, Default)]
 pub(super) struct LongPiece {
     /// The last bytes of the piece, and the lengths of their tokens.
@@ -90,10 +91,12 @@ impl LongPiece {
 
 thread_local!(static MEMO: Cell<Memo> = Cell::default());
 
-/// Recent steps. A run of one character repeats a few of them, and rules and deep indentation recur.
+/// Recent steps. A run of one character repeats a few of them, and lines of dashes and deep indentation recur.
 #[derive(Default)]
 struct Memo {
+    /// That of the model whose steps these are.
     tag: u8,
+    /// From the bytes of a step to the lengths of their tokens.
     steps: foldhash::HashMap<Box<[u8]>, Box<[u8]>>,
     bytes: usize,
 }

@@ -18,7 +18,7 @@ pub(super) const WINDOWS: usize = 8;
 /// A window, and enough after it to read a whole key or character from any byte inside.
 pub(super) type Window = [u8; 2 * WIDTH];
 
-/// Every character that starts with one of these bytes is a Chinese one, and so a letter without case.
+/// Every character that starts with a byte in this range is a Chinese one, and so a letter without case.
 pub(super) const HAN_LEADS: [u8; 2] = [0xE5, 0xE9];
 
 /// One mask for each window.
@@ -38,7 +38,7 @@ pub(super) struct Masks {
     pub(super) unjoined: Row,
     /// Rare things that are left to the scalar rules: contractions, digits and spaces beyond ASCII, and a combining mark
     /// that follows no letter. Nothing from the first of them on is trusted.
-    pub(super) hard: Row,
+    pub(super) scalar: Row,
     pub(super) digits: Row,
     pub(super) spaces: Row,
     /// ASCII white space other than the space.
@@ -61,8 +61,8 @@ impl Masks {
         self.caseless[index] = 0;
         self.continuations[index] = 0;
         self.unjoined[index] = 0;
-        // The last byte is always hard, so that no carry leaves the window unseen.
-        self.hard[index] = 1 << len.min(WIDTH - 1);
+        // The last byte is always left to the scalar rules, so that no carry leaves the window unseen.
+        self.scalar[index] = 1 << len.min(WIDTH - 1);
         self.digits[index] = backend.within(bytes, b'0', b'9');
         self.spaces[index] = backend.equal(bytes, b' ');
         self.controls[index] = backend.within(bytes, b'\t', b'\r');
@@ -88,7 +88,7 @@ impl Masks {
             };
             while apostrophes != 0 {
                 let at = pop(&mut apostrophes);
-                self.hard[index] |= u64::from(contraction_len(&window[at..]) > 0) << at;
+                self.scalar[index] |= u64::from(contraction_len(&window[at..]) > 0) << at;
             }
         }
     }
@@ -115,11 +115,11 @@ impl Masks {
         let mut caseless = whole(caseless_leads);
         self.upper[index] |= whole(backend.equal(&classes, Class::Upper as u8));
         self.lower[index] |= whole(backend.equal(&classes, Class::Lower as u8));
-        self.hard[index] |= backend.within(&classes, Class::Number as u8, Class::Blank as u8);
+        self.scalar[index] |= backend.within(&classes, Class::Number as u8, Class::Blank as u8);
         if model.grammar == Grammar::O200k {
             let marks = whole(backend.equal(&classes, Class::Mark as u8));
             caseless |= fill((self.upper[index] | self.lower[index] | caseless) << 1 & marks, marks);
-            self.hard[index] |= marks & !caseless;
+            self.scalar[index] |= marks & !caseless;
         }
         self.caseless[index] = caseless;
         self.continuations[index] = continuations;

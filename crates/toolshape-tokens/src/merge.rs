@@ -22,18 +22,18 @@ use super::{
     vocabulary::Vocabulary,
 };
 
-/// As many lanes as a byte can number beside the counts, which go up to 128, and `ABSENT`.
+/// A cache entry's one byte holds a count of up to 128, `ABSENT`, or a lane. That leaves this many values for lanes.
 pub(super) const MOST_LANES: usize = 126;
 
-/// The bytes of keys that are merged at once. Longer keys get fewer lanes, which then still fit the nearest cache.
-const BYTES: usize = 2048;
+/// The bytes of all keys that are merged at once, each a place where a token may start. Longer keys get fewer lanes, which then still fit the nearest cache.
+const PLACES: usize = 2048;
 
 /// The length of a list of lanes, and that of a list of their new pairs.
 const LANE_LIST: usize = MOST_LANES.next_power_of_two();
 const PAIR_LIST: usize = 2 * LANE_LIST;
 
 /// A pair is its rank above its place, in so many bits. The least in a lane is then the leftmost of the best.
-const PLACE_BITS: u32 = BYTES.ilog2();
+const PLACE_BITS: u32 = PLACES.ilog2();
 
 /// Stands for a pair that does not merge.
 const NO_PAIR: u32 = u32::MAX;
@@ -43,10 +43,10 @@ const NO_PAIR: u32 = u32::MAX;
 #[repr(C, align(64))]
 struct Tokens {
     /// Each token with the next.
-    pairs: [u32; BYTES],
-    ids: [u32; BYTES],
-    previous: [u16; BYTES],
-    next: [u16; BYTES],
+    pairs: [u32; PLACES],
+    ids: [u32; PLACES],
+    previous: [u16; PLACES],
+    next: [u16; PLACES],
 }
 
 /// A new pair whose rank is not yet known.
@@ -69,14 +69,14 @@ pub(super) struct Merger<const N: usize> {
 }
 
 impl<const N: usize> Merger<N> {
-    const LANES: usize = if N * MOST_LANES <= BYTES { MOST_LANES } else { BYTES / N };
+    const LANES: usize = if N * MOST_LANES <= PLACES { MOST_LANES } else { PLACES / N };
 
     pub(super) fn new() -> Self {
         Self {
             keys: vec![Key::EMPTY; Self::LANES].into(),
             lens: [0; LANE_LIST],
             used: 0,
-            tokens: Box::new(Tokens { pairs: [0; BYTES], ids: [0; BYTES], previous: [0; BYTES], next: [0; BYTES] }),
+            tokens: Box::new(Tokens { pairs: [0; PLACES], ids: [0; PLACES], previous: [0; PLACES], next: [0; PLACES] }),
             lookups: Box::new([Lookup { pair: Pair(0), place: 0, slot: 0 }; PAIR_LIST]),
         }
     }
@@ -124,7 +124,7 @@ impl<const N: usize> Merger<N> {
             let mut listed = 0;
             for &pair in &best[..active] {
                 let id = pair >> PLACE_BITS;
-                let at = pair as usize % BYTES;
+                let at = pair as usize % PLACES;
                 let [before, after] = tokens.merge(at, id);
                 self.lens[at / N] -= 1;
                 let mut list = |place: usize, pair: Pair, neighbour: u32| {
@@ -148,7 +148,7 @@ impl<const N: usize> Merger<N> {
 
             for lookup in &lookups[..passed.min(PAIR_LIST)] {
                 let rank = Vocabulary::rank(lookup.pair, vocabulary.entry(lookup.slot as usize));
-                tokens.pairs[lookup.place as usize % BYTES] = rank << PLACE_BITS | lookup.place;
+                tokens.pairs[lookup.place as usize % PLACES] = rank << PLACE_BITS | lookup.place;
             }
         }
     }
@@ -164,7 +164,7 @@ impl Tokens {
     /// Fills a lane with a token for each byte of `key`.
     #[inline(always)]
     fn start<const N: usize>(&mut self, vocabulary: &Vocabulary, lane: usize, key: &Key<N>) {
-        let first = lane * N % BYTES;
+        let first = lane * N % PLACES;
         let mut ranks = [NO_MERGE; N];
         for (rank, two) in ranks.iter_mut().zip(key.0.windows(2)) {
             *rank = vocabulary.byte_rank(two[0], two[1]);
@@ -183,7 +183,7 @@ impl Tokens {
     fn find_best<const N: usize>(&self, vocabulary: &Vocabulary, best: &mut [u32; LANE_LIST], active: usize) -> usize {
         let mut kept = 0;
         for index in 0..active.min(LANE_LIST) {
-            let lane: &[u32; N] = &self.pairs.as_chunks().0[best[index] as usize % BYTES / N];
+            let lane: &[u32; N] = &self.pairs.as_chunks().0[best[index] as usize % PLACES / N];
             let least = lane.iter().fold(NO_PAIR, |least, &pair| least.min(pair));
             best[kept % LANE_LIST] = least;
             kept += usize::from(least >> PLACE_BITS < vocabulary.size);
@@ -195,9 +195,9 @@ impl Tokens {
     /// it are left unranked.
     #[inline(always)]
     fn merge(&mut self, at: usize, id: u32) -> [usize; 2] {
-        let gone = usize::from(self.next[at]) % BYTES;
-        let before = usize::from(self.previous[at]) % BYTES;
-        let after = usize::from(self.next[gone]) % BYTES;
+        let gone = usize::from(self.next[at]) % PLACES;
+        let before = usize::from(self.previous[at]) % PLACES;
+        let after = usize::from(self.next[gone]) % PLACES;
         self.ids[at] = id;
         self.next[at] = after as u16;
         self.previous[after] = at as u16;

@@ -1,7 +1,7 @@
 //! The built-in counters: rules that split, a vocabulary that merges, and what a merged piece costs.
 
 use super::{
-    arch::{Backend, Portable, Vector, Wide},
+    arch::{Backend, FirstChoice, Portable, SecondChoice},
     estimate::{self, Weight},
     key::Key,
     scan,
@@ -9,6 +9,7 @@ use super::{
     vocabulary::{self, Vocabulary},
 };
 
+/// One built-in tokenizer.
 pub(super) struct Model {
     pub(super) name: &'static str,
     pub(super) grammar: Grammar,
@@ -27,17 +28,17 @@ pub(super) static CL100K: Model =
 pub(super) static CLAUDE_ESTIMATE: Model = Model {
     name: "claude-estimate",
     grammar: Grammar::O200k,
-    vocabulary: vocabulary::O200K.first(estimate::VOCABULARY_SIZE),
+    vocabulary: vocabulary::O200K.truncated(estimate::VOCABULARY_SIZE),
     tag: 2,
     is_estimate: true,
 };
 
 impl Model {
     pub(super) fn count(&self, text: &str) -> usize {
-        if let Some(wide) = Wide::detect() {
-            scan::count(wide, self, text)
-        } else if let Some(vector) = Vector::detect() {
-            scan::count(vector, self, text)
+        if let Some(backend) = FirstChoice::detect() {
+            scan::count(backend, self, text)
+        } else if let Some(backend) = SecondChoice::detect() {
+            scan::count(backend, self, text)
         } else {
             scan::count(Portable, self, text)
         }

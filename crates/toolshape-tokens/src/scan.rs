@@ -16,7 +16,8 @@ use std::cell::Cell;
 use super::{
     arch::Backend,
     cache::Cache,
-    key::{Key, SHORT, Span},
+    key::{Key, Span},
+    layout::SHORT,
     long::LongPiece,
     masks::{Masks, WINDOWS, Window},
     model::Model,
@@ -30,12 +31,13 @@ const PREFETCH_BYTES: usize = 256;
 /// With no more bytes than this left of a part, the scalar rules are quicker than another window.
 const SCALAR_END_BYTES: usize = 12;
 
-/// One thread's memory of pieces, for all models. With their queues and mergers they take 1.9 MB.
+/// One thread's memory of pieces, for all models. Each cache is named for the bytes of its pieces, and its numbers are
+/// those of a key's bytes, its slots and its queue. With their queues and mergers they take 1.9 MB.
 struct Caches {
-    short: Cache<SHORT, 90112, 512>,
-    medium: Cache<32, 4096, 128>,
-    long: Cache<64, 1024, 64>,
-    longest: Cache<128, 256, 64>,
+    under_16: Cache<SHORT, 90112, 512>,
+    under_32: Cache<32, 4096, 128>,
+    under_64: Cache<64, 1024, 64>,
+    under_128: Cache<128, 256, 64>,
     /// The windows in hand. They are kept here only so that a short text need not clear them.
     masks: Masks,
     pieces: Pieces,
@@ -43,6 +45,7 @@ struct Caches {
 
 thread_local!(static CACHES: Cell<Option<Box<Caches>>> = const { Cell::new(None) });
 
+/// The tokens in `text`.
 pub(super) fn count(backend: impl Backend, model: &Model, text: &str) -> usize {
     // Taken out and put back, so that a panic cannot leave pieces queued for the next text.
     let mut caches = CACHES.try_with(Cell::take).ok().flatten().unwrap_or_else(Caches::new);
@@ -59,10 +62,10 @@ impl Caches {
     #[cold]
     fn new() -> Box<Self> {
         Box::new(Self {
-            short: Cache::new(),
-            medium: Cache::new(),
-            long: Cache::new(),
-            longest: Cache::new(),
+            under_16: Cache::new(),
+            under_32: Cache::new(),
+            under_64: Cache::new(),
+            under_128: Cache::new(),
             masks: Masks::default(),
             pieces: Pieces::default(),
         })
@@ -114,10 +117,10 @@ impl Caches {
             }
         }
         total
-            + self.short.flush(backend, model)
-            + self.medium.flush(backend, model)
-            + self.long.flush(backend, model)
-            + self.longest.flush(backend, model)
+            + self.under_16.flush(backend, model)
+            + self.under_32.flush(backend, model)
+            + self.under_64.flush(backend, model)
+            + self.under_128.flush(backend, model)
     }
 
     /// Counts or queues all but the last piece to start in a window.
@@ -130,31 +133,32 @@ impl Caches {
         // A carry from a piece's first byte stops at its last.
         let lasts_of = |firsts: u64| (!lasts).wrapping_add(firsts) & lasts;
         let short = self.pieces.short[index] & whole;
-        backend.read_keys(window, short, lasts_of(short), self.short.room());
-        total += self.short.commit(backend, model, short.count_ones() as usize);
+        backend.read_keys(window, short, lasts_of(short), self.under_16.room());
+        total += self.under_16.commit(backend, model, short.count_ones() as usize);
 
-        let mut long = self.pieces.long[index] & whole;
-        let mut long_lasts = lasts_of(long);
-        while long != 0 {
-            let span = Span::pop(&mut long, &mut long_lasts);
+        let mut longer = self.pieces.longer[index] & whole;
+        let mut longer_lasts = lasts_of(longer);
+        while longer != 0 {
+            let span = Span::pop(&mut longer, &mut longer_lasts);
             total += match span.len() {
-                ..32 => self.medium.add(backend, model, Key::read(window, span)),
-                _ => self.long.add(backend, model, Key::read(window, span)),
+                ..32 => self.under_32.add(backend, model, Key::read(window, span)),
+                _ => self.under_64.add(backend, model, Key::read(window, span)),
             };
         }
         total
     }
 
+    /// Counts or queues one piece that the scalar rules found.
     #[inline(always)]
     fn add_piece(&mut self, backend: impl Backend, model: &Model, piece: &[u8]) -> usize {
         match piece.len() {
             1 => 1,
             // A piece has at most three digits, and any such group is a token.
             _ if piece.iter().all(u8::is_ascii_digit) => 1,
-            ..SHORT => self.short.add(backend, model, Key::new(piece)),
-            SHORT..32 => self.medium.add(backend, model, Key::new(piece)),
-            32..64 => self.long.add(backend, model, Key::new(piece)),
-            64..128 => self.longest.add(backend, model, Key::new(piece)),
+            ..SHORT => self.under_16.add(backend, model, Key::new(piece)),
+            SHORT..32 => self.under_32.add(backend, model, Key::new(piece)),
+            32..64 => self.under_64.add(backend, model, Key::new(piece)),
+            64..128 => self.under_128.add(backend, model, Key::new(piece)),
             _ => {
                 let mut long = LongPiece::default();
                 long.extend(model, piece);

@@ -11,11 +11,11 @@ use tiktoken_rs::{CoreBPE, cl100k_base_singleton, o200k_base_singleton};
 
 use super::{
     Counter, Tokenizer,
-    arch::{Backend, Portable, Vector, Wide},
+    arch::{Backend, FirstChoice, Portable, SecondChoice},
     class::Class,
     layout::JOINT_LEADS,
     long::LongPiece,
-    masks::{HAN_LEADS, Masks},
+    masks::{HAN_LEADS, Masks, Window},
     model::{self, Model},
     scan,
     split::Grammar,
@@ -69,13 +69,35 @@ fn assert_backend<B: Backend>(model: &Model, text: &str, expected: usize) {
     }
 }
 
+fn assert_every_backend(model: &Model, text: &str, expected: usize) {
+    assert_eq!(model.count(text), expected, "{} of {text:?}", model.name);
+    assert_backend::<FirstChoice>(model, text, expected);
+    assert_backend::<SecondChoice>(model, text, expected);
+    assert_backend::<Portable>(model, text, expected);
+}
+
+/// Holds the starts that `window` finds in the first window of `text` to those of `split`.
+fn assert_window(grammar: Grammar, text: &str) {
+    let padded = [text.as_bytes(), &[0; size_of::<Window>()]].concat();
+    // Only for an estimate do the pieces stay whole.
+    let model = Model { grammar, ..model::CLAUDE_ESTIMATE };
+    let mut masks = Masks::default();
+    let mut pieces = Pieces::default();
+    masks.set(Portable, &model, 0, padded.first_chunk().unwrap(), text.len());
+    pieces.split(&model, &masks, 1);
+    let starts = pieces.starts[0];
+    let mut at = 0;
+    let mut expected = 0u64;
+    while at <= starts.ilog2() as usize {
+        expected |= 1 << at;
+        at += grammar.piece_len(&text[at..]);
+    }
+    assert_eq!(starts, expected, "{grammar:?} of {text:?}");
+}
+
 fn assert_exact(text: &str) {
     for (model, reference) in references() {
-        let expected = reference.count_ordinary(text);
-        assert_eq!(model.count(text), expected, "{} of {text:?}", model.name);
-        assert_backend::<Wide>(model, text, expected);
-        assert_backend::<Vector>(model, text, expected);
-        assert_backend::<Portable>(model, text, expected);
+        assert_every_backend(model, text, reference.count_ordinary(text));
     }
 }
 
@@ -99,23 +121,9 @@ proptest! {
 
     #[test]
     fn windows_start_pieces_where_the_scalar_rules_do(text in text(40)) {
-        for (grammar, (from, _)) in [Grammar::O200k, Grammar::Cl100k].into_iter().flat_map(|grammar| text.char_indices().step_by(5).map(move |at| (grammar, at))) {
-            let text = &text[from..];
-            let padded = [text.as_bytes(), &[0; 128]].concat();
-            // Only for an estimate do the pieces stay whole.
-            let model = Model { grammar, ..model::CLAUDE_ESTIMATE };
-            let mut masks = Masks::default();
-            let mut pieces = Pieces::default();
-            masks.set(Portable, &model, 0, padded.first_chunk().unwrap(), text.len());
-            pieces.split(&model, &masks, 1);
-            let starts = pieces.starts[0];
-            let mut at = 0;
-            let mut expected = 0u64;
-            while at <= starts.ilog2() as usize {
-                expected |= 1 << at;
-                at += grammar.piece_len(&text[at..]);
-            }
-            prop_assert_eq!(starts, expected, "{:?} of {:?}", grammar, text);
+        for (from, _) in text.char_indices().step_by(5) {
+            assert_window(Grammar::O200k, &text[from..]);
+            assert_window(Grammar::Cl100k, &text[from..]);
         }
     }
 
@@ -124,11 +132,11 @@ proptest! {
         for (low, high) in [(top | a.min(b), top | a.max(b)), (bytes[0], bytes[0]), (top, top | 0x7F)] {
             let expected = bytes.iter().rev().fold(0, |mask, byte| mask << 1 | u64::from((low..=high).contains(byte)));
             prop_assert_eq!(Portable.within(&bytes, low, high), expected);
-            if let Some(vector) = Vector::detect() {
-                prop_assert_eq!(vector.within(&bytes, low, high), expected);
+            if let Some(backend) = SecondChoice::detect() {
+                prop_assert_eq!(backend.within(&bytes, low, high), expected);
             }
-            if let Some(wide) = Wide::detect() {
-                prop_assert_eq!(wide.within(&bytes, low, high), expected);
+            if let Some(backend) = FirstChoice::detect() {
+                prop_assert_eq!(backend.within(&bytes, low, high), expected);
             }
         }
     }
@@ -144,7 +152,7 @@ proptest! {
             rest = after;
             expected += long.count(&model::CLAUDE_ESTIMATE);
         }
-        prop_assert_eq!(Tokenizer::claude_estimate().count(&text), expected);
+        assert_every_backend(&model::CLAUDE_ESTIMATE, &text, expected);
     }
 
     #[test]

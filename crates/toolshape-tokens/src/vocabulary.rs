@@ -4,8 +4,8 @@ use std::hint::select_unpredictable;
 
 use super::{
     arch::Backend,
-    key::{ABSENT, Aligned, Key, SHORT},
-    layout::{BUCKETS, ID_BITS, JOINT_BITS, Joint, MERGE_SLOTS, NO_MERGE, PAD, Pair, WAYS, reduce},
+    key::{ABSENT, Aligned, Key},
+    layout::{BUCKETS, ID_BITS, JOINT_BITS, Joint, MERGE_SLOTS, NO_MERGE, PAD, Pair, SHORT, WAYS, reduce},
 };
 
 /// Tokens and the merges that make them.
@@ -13,7 +13,7 @@ use super::{
 pub(super) struct Vocabulary {
     /// The rank of each two bytes.
     byte_pairs: &'static [[u8; 4]; 1 << 16],
-    /// A pilot and a filter for each group of pairs.
+    /// The pilot and the filter of each bucket of pairs.
     buckets: &'static [[u8; 2]; BUCKETS],
     /// A perfect hash table from two tokens to their rank.
     merges: &'static [[u8; 8]; MERGE_SLOTS],
@@ -25,6 +25,7 @@ pub(super) struct Vocabulary {
     pub(super) size: u32,
 }
 
+/// The bytes of one file that the build script wrote.
 macro_rules! table {
     ($name:literal, $table:literal) => {{
         static BYTES: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".", $table)));
@@ -50,7 +51,7 @@ pub(super) static CL100K: Vocabulary = vocabulary!("cl100k");
 
 impl Vocabulary {
     /// The smaller vocabulary that training had reached after `size` tokens. It has no table of words.
-    pub(super) const fn first(self, size: u32) -> Self {
+    pub(super) const fn truncated(self, size: u32) -> Self {
         Self { size, words: &[[[PAD; SHORT]; WAYS]], ..self }
     }
 

@@ -11,7 +11,7 @@ use super::{
     split::Grammar,
 };
 
-/// What several windows are sure of. In each, every piece but the last to start is known to its end.
+/// The pieces of several windows. In each window, every piece but the last to start is whole: its end is known.
 #[derive(Default)]
 #[repr(align(64))]
 pub(super) struct Pieces {
@@ -22,7 +22,7 @@ pub(super) struct Pieces {
     /// The first bytes of the other whole pieces of under 16 bytes.
     pub(super) short: Row,
     /// The first bytes of the remaining whole pieces.
-    pub(super) long: Row,
+    pub(super) longer: Row,
 }
 
 impl Pieces {
@@ -35,15 +35,15 @@ impl Pieces {
             let starts = starts(masks, index, if_o200k);
             let lasts = starts >> 1;
             let single = lasts | masks.digits[index] | common_tokens(masks, index, starts) & if_exact;
-            // A piece is long if none of the 15 bytes from its start is a last byte.
-            let mut long = !lasts;
+            // A piece is too long for a short key if none of the 15 bytes from its start is a last byte.
+            let mut longer = !lasts;
             for stride in [1, 2, 4, 7] {
-                long &= long >> stride;
+                longer &= longer >> stride;
             }
             self.starts[index] = starts;
             self.single[index] = starts & single;
-            self.short[index] = starts & !single & !long;
-            self.long[index] = starts & !single & long;
+            self.short[index] = starts & !single & !longer;
+            self.longer[index] = starts & !single & longer;
         }
     }
 
@@ -63,7 +63,7 @@ impl Pieces {
 ///     for o200k, so does a capital after a small letter
 ///     a letter that no token joins to the one before counts as a start too
 /// a run of white space starts a piece, and so do the blanks after its last line end, and its last blank
-/// drop every start from the first hard byte on
+/// drop every start from the first byte that is left to the scalar rules
 ///
 /// text     {"id": 58321,"userName":
 /// symbols  ##..##......##........##
@@ -83,7 +83,7 @@ fn starts(masks: &Masks, index: usize, if_o200k: u64) -> u64 {
     let white = spaces | masks.controls[index];
     let newlines = masks.line_feeds[index] | masks.returns[index];
     let blanks = white & !newlines;
-    let known = before_first(masks.hard[index]);
+    let known = before_first(masks.scalar[index]);
 
     // Symbols take one space before them, and the line ends after them.
     let symbols = !(letters | digits | white);
@@ -121,7 +121,7 @@ fn starts(masks: &Masks, index: usize, if_o200k: u64) -> u64 {
     (symbol_starts | number_starts | word_starts | capital_starts | unjoined_starts | white_starts) & known | 1
 }
 
-/// A piece that starts at one of these bytes is a token of both real vocabularies, though not one to the estimate.
+/// A piece that starts at one of these bytes is one token in both exact vocabularies. The estimate may price it higher.
 #[inline(always)]
 fn common_tokens(masks: &Masks, index: usize, starts: u64) -> u64 {
     let spaces = masks.spaces[index];

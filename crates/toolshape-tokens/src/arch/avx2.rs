@@ -3,8 +3,12 @@
 use std::arch::x86_64::*;
 
 use super::{Backend, GROUP, WAYS, portable};
-use crate::key::{Key, SHORT};
+use crate::{key::Key, layout::SHORT};
 
+// The loads below read whole keys, groups and sets of these sizes.
+const _: () = assert!(SHORT == 16 && GROUP == 4 && WAYS == 4);
+
+/// Its field is private, so that only `detect` can build it.
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2(());
 
@@ -81,10 +85,10 @@ impl Backend for Avx2 {
 
     #[inline(always)]
     fn find<const N: usize>(self, set: &[[u8; N]; WAYS], key: &[u8; N]) -> usize {
-        if N * WAYS != 64 {
+        if N != SHORT {
             return portable::find(set, key);
         }
-        // SAFETY: `self` proves AVX2. The unaligned loads read the key's 16 bytes and the set's 64.
+        // SAFETY: `self` proves AVX2. With `N` at 16, the unaligned loads read exactly the key and the set's 64 bytes.
         let [low, high] = unsafe {
             let keys = _mm256_broadcastsi128_si256(_mm_loadu_si128(key.as_ptr().cast()));
             let set = set.as_ptr().cast::<__m256i>();
@@ -101,7 +105,7 @@ impl Backend for Avx2 {
 
     #[inline(always)]
     fn prefetch<T>(self, address: *const T) {
-        // SAFETY: every x86-64 has the instruction, and it never faults.
+        // SAFETY: every x86-64 has the instruction, and it is only a hint, which never faults at any address.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
     }
 }

@@ -4,8 +4,8 @@ use std::arch::x86_64::*;
 
 use super::{Backend, GROUP, WAYS, avx2::Avx2};
 use crate::{
-    key::{BURST, Key, SHORT},
-    layout::PAD,
+    key::{Key, MOST_KEYS},
+    layout::{PAD, SHORT},
     masks::Window,
 };
 
@@ -67,9 +67,9 @@ impl Backend for Avx512 {
     ///     fetch the bytes whose places are not past the piece's last index, and pad the others
     /// ```
     #[inline(always)]
-    fn read_keys(self, window: &Window, firsts: u64, lasts: u64, keys: &mut [Key<SHORT>; BURST]) {
+    fn read_keys(self, window: &Window, firsts: u64, lasts: u64, keys: &mut [Key<SHORT>; MOST_KEYS]) {
         // SAFETY: `self` proves AVX-512. Each unaligned load reads the first 64 bytes of an array that has as many, and
-        // the store writes exactly the four keys, for which any bytes are valid.
+        // the store writes exactly four keys of 16 bytes, for which any bytes are valid.
         unsafe {
             let bytes = _mm512_loadu_si512(window.as_ptr().cast());
             let indexes = _mm512_loadu_si512(INDEXES.as_ptr().cast());
@@ -78,8 +78,8 @@ impl Backend for Avx512 {
             let index_in_key = _mm512_and_si512(indexes, _mm512_set1_epi8(SHORT as i8 - 1));
             // Which piece each byte is for: its index divided by the 16 bytes of a key.
             let mut piece = _mm512_srli_epi16::<4>(_mm512_sub_epi8(indexes, index_in_key));
-            // Few windows have more than half a burst.
-            for half in keys.as_chunks_mut::<{ BURST / 2 }>().0 {
+            // Few windows have more than half the pieces that they could, so the second half is seldom read.
+            for half in keys.as_chunks_mut::<{ MOST_KEYS / 2 }>().0 {
                 for four in half.as_chunks_mut::<KEYS>().0 {
                     let places = _mm512_add_epi8(_mm512_permutexvar_epi8(piece, first_indexes), index_in_key);
                     let inside = _mm512_cmple_epu8_mask(places, _mm512_permutexvar_epi8(piece, last_indexes));
@@ -87,7 +87,7 @@ impl Backend for Avx512 {
                     _mm512_storeu_si512(four.as_mut_ptr().cast(), padded);
                     piece = _mm512_add_epi8(piece, _mm512_set1_epi8(KEYS as i8));
                 }
-                if firsts.count_ones() as usize <= BURST / 2 {
+                if firsts.count_ones() as usize <= MOST_KEYS / 2 {
                     break;
                 }
             }

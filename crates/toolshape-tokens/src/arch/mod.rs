@@ -10,26 +10,27 @@ mod avx512;
 mod neon;
 mod portable;
 
-// `Wide` is the first choice, and `Vector` the second. Where there are fewer backends, two names stand for one.
+// The backends in the order in which they are tried, before `Portable`. Where there are fewer, both names stand for one.
 #[cfg(target_arch = "x86_64")]
-pub(super) use self::{avx2::Avx2 as Vector, avx512::Avx512 as Wide};
+pub(super) use self::{avx2::Avx2 as SecondChoice, avx512::Avx512 as FirstChoice};
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-pub(super) use neon::{Neon as Vector, Neon as Wide};
+pub(super) use neon::{Neon as SecondChoice, Neon as FirstChoice};
 pub(super) use portable::Portable;
 #[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))))]
-pub(super) use portable::{Portable as Vector, Portable as Wide};
+pub(super) use portable::{Portable as SecondChoice, Portable as FirstChoice};
 
 use super::{
-    key::{BURST, Key, SHORT, Span},
-    layout::WAYS,
+    key::{Key, MOST_KEYS, Span},
+    layout::{SHORT, WAYS},
     masks::Window,
 };
 
-/// Keys that are read or compared between tests for the last.
+/// Keys are read and compared this many at a time, with no branch between them.
 pub(super) const GROUP: usize = 4;
 
 /// An instruction set. Holding a value proves that the processor has it.
 pub(super) trait Backend: Copy {
+    /// `None` if this processor lacks the instruction set.
     fn detect() -> Option<Self>;
 
     /// Calls `work` in a function of its own that may use the instruction set. Only code inlined into it gains.
@@ -46,7 +47,7 @@ pub(super) trait Backend: Copy {
 
     /// Reads the pieces that start at `firsts` and end at `lasts` into the first of `keys`. It may overwrite the others.
     #[inline(always)]
-    fn read_keys(self, window: &Window, mut firsts: u64, mut lasts: u64, keys: &mut [Key<SHORT>; BURST]) {
+    fn read_keys(self, window: &Window, mut firsts: u64, mut lasts: u64, keys: &mut [Key<SHORT>; MOST_KEYS]) {
         // Whole groups are written, wanted or not, since a loop that ends at random costs more than a few spare keys.
         for group in keys.as_chunks_mut::<GROUP>().0 {
             for key in group {

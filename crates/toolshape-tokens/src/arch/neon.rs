@@ -4,6 +4,7 @@ use std::arch::{aarch64::*, asm, is_aarch64_feature_detected};
 
 use super::Backend;
 
+/// Its field is private, so that only `detect` can build it.
 #[derive(Clone, Copy)]
 pub(crate) struct Neon(());
 

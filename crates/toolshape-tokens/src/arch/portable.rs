@@ -8,6 +8,7 @@ use crate::key::Key;
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
 
+/// The lowest bit of each byte, and the top bit of each.
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const TOPS: u64 = ONES << 7;
 
@@ -36,6 +37,7 @@ impl Backend for Portable {
     }
 }
 
+/// [`Backend::find`], for any processor and any size of key.
 #[inline(always)]
 pub(super) fn find<const N: usize>(set: &[[u8; N]; WAYS], key: &[u8; N]) -> usize {
     let mut found = WAYS;
@@ -50,6 +52,7 @@ pub(super) fn find<const N: usize>(set: &[[u8; N]; WAYS], key: &[u8; N]) -> usiz
     found
 }
 
+/// [`Backend::values`], for any processor and any size of key.
 #[inline(always)]
 pub(super) fn values<const N: usize>(keys: &[Key<N>; GROUP], entries: &[&[u8; N]; GROUP]) -> [u8; GROUP] {
     let mut values = [0; GROUP];
