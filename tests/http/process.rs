@@ -32,7 +32,9 @@ impl Upstream {
 
 impl Drop for Upstream {
     fn drop(&mut self) {
-        self.runtime.take().unwrap().shutdown_background();
+        // A runtime waits for its tasks as it is dropped, which tokio does not allow on an async thread.
+        let runtime = self.runtime.take();
+        std::thread::spawn(move || drop(runtime)).join().unwrap();
     }
 }
 

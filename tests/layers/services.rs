@@ -82,10 +82,17 @@ async fn the_hook_authorizes_each_read_against_the_originating_tool() {
     }
 }
 
-#[tokio::test(flavor = "current_thread")]
-async fn a_large_result_leaves_the_async_thread_free() {
-    let server = Server::text(budget(600), format!("[{}0]", "1234567,".repeat(400_000)));
-    let mut call = Box::pin(server.get("detailed"));
-    assert!(poll_immediate(&mut call).await.is_none());
-    assert!(call.await.notice().unwrap().contains("of 400001"));
+#[test]
+fn a_large_result_leaves_the_async_thread_free() {
+    let runtime = tokio::runtime::Builder::new_current_thread().max_blocking_threads(1).enable_time().build().unwrap();
+    // The only blocking thread is kept busy, or it might finish the work before the first poll has ended.
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    runtime.spawn_blocking(move || released.recv());
+    runtime.block_on(async {
+        let server = Server::text(budget(600), format!("[{}0]", "1234567,".repeat(400_000)));
+        let mut call = Box::pin(server.get("detailed"));
+        assert!(poll_immediate(&mut call).await.is_none());
+        drop(release);
+        assert!(call.await.notice().unwrap().contains("of 400001"));
+    });
 }

@@ -7,7 +7,9 @@ use std::{
         fd::OwnedFd,
         unix::{net::UnixStream, process::CommandExt},
     },
-    process::{Child, Command, Stdio},
+    process::{Child, Command, Output, Stdio},
+    thread,
+    time::Duration,
 };
 
 const PING: &str = "{\"jsonrpc\":\"2.0\",\"method\":\"hello\"}\n";
@@ -28,6 +30,13 @@ fn proxy(script: &str) -> Command {
     command
 }
 
+/// Once the input ends, a server has only seconds left, which a busy machine could use up.
+fn output_with_input_open(command: &mut Command) -> Output {
+    let mut child = command.spawn().unwrap();
+    let _input = child.stdin.take();
+    child.wait_with_output().unwrap()
+}
+
 /// A server with a grandchild, neither of which heeds the end of its input or a request to stop.
 fn stubborn(then: &str) -> Child {
     let mut child = proxy(&format!("trap '' TERM; sleep 60 & echo ready; {then}")).spawn().unwrap();
@@ -39,16 +48,16 @@ fn stubborn(then: &str) -> Child {
 fn exit_code_with_none_left(mut child: Child) -> Option<i32> {
     let mut errors = child.stderr.take().unwrap();
     let (ended, end) = std::sync::mpsc::channel();
-    std::thread::spawn(move || ended.send(errors.read_to_end(&mut Vec::new())));
-    end.recv_timeout(std::time::Duration::from_secs(40)).expect("a process is left").unwrap();
+    thread::spawn(move || ended.send(errors.read_to_end(&mut Vec::new())));
+    end.recv_timeout(Duration::from_secs(40)).expect("a process is left").unwrap();
     child.wait().unwrap().code()
 }
 
 #[test]
 fn the_servers_stderr_and_exit_status_are_ours() {
-    let output = proxy("echo out; echo oops >&2; exit 7").output().unwrap();
+    let output = output_with_input_open(&mut proxy("echo out; echo oops >&2; exit 7"));
     assert_eq!((output.status.code(), &*output.stdout, &*output.stderr), (Some(7), &b"out\n"[..], &b"oops\n"[..]));
-    assert_eq!(proxy("kill -KILL $$").output().unwrap().status.code(), Some(137));
+    assert_eq!(output_with_input_open(&mut proxy("kill -KILL $$")).status.code(), Some(137));
 }
 
 #[test]
@@ -82,23 +91,32 @@ fn a_hang_up_that_nohup_ignores_stops_neither_us_nor_the_server() {
     let server = "kill -HUP $PPID $$; echo ready; cat";
     let mut child = piped("nohup").args([TOOLSHAPE, "proxy", "--", "sh", "-c", server]).spawn().unwrap();
     child.stdout.as_mut().unwrap().read_exact(&mut [0; 6]).unwrap();
-    child.stdin.take().unwrap().write_all(PING.as_bytes()).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), &*output.stdout), (Some(0), PING.as_bytes()));
+    child.stdin.as_mut().unwrap().write_all(PING.as_bytes()).unwrap();
+    let mut echoed = [0; PING.len()];
+    child.stdout.as_mut().unwrap().read_exact(&mut echoed).unwrap();
+    assert_eq!(echoed, PING.as_bytes());
+    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(0));
 }
 
 #[test]
 #[ignore = "needs util-linux's script, and ps"]
 fn a_server_can_ask_on_the_terminal_and_is_still_stopped_with_its_children() {
     let server = r#"read word </dev/tty; trap "" TERM HUP; sleep 60 & echo "got $word $!" >/dev/tty; kill $PPID; wait"#;
-    let line = format!("timeout --foreground 40 '{TOOLSHAPE}' proxy -- sh -c '{server}' </dev/null");
-    let mut child = piped("script").args(["-qec", &line, "/dev/null"]).spawn().unwrap();
+    // The proxy's input is a named pipe that never ends, so only the signal stops it.
+    let line = format!("mkfifo input; timeout --foreground 40 '{TOOLSHAPE}' proxy -- sh -c '{server}' <>input");
+    let folder = tempfile::tempdir().unwrap();
+    let mut child = piped("script").args(["-qec", &line, "/dev/null"]).current_dir(&folder).spawn().unwrap();
     let mut keyboard = child.stdin.take().unwrap();
     keyboard.write_all(b"password\n").unwrap();
     let screen = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
     let grandchild = screen.split("got password ").nth(1).expect(&screen).trim();
-    let state = Command::new("ps").args(["-o", "stat=", "-p", grandchild]).output().unwrap().stdout;
-    assert!(matches!(state.first(), None | Some(b'Z')), "it is still running");
+    // A process that has been killed ends only when it next runs.
+    let has_ended = |_| {
+        thread::sleep(Duration::from_millis(100));
+        let state = Command::new("ps").args(["-o", "stat=", "-p", grandchild]).output().unwrap().stdout;
+        matches!(state.first(), None | Some(b'Z'))
+    };
+    assert!((0..100).any(has_ended), "it is still running");
 }
 
 #[test]

@@ -21,7 +21,8 @@ async fn serve() {
         let request: Value = line.unwrap().parse().unwrap();
         let result = match request["method"].as_str().unwrap() {
             "tools/list" => json!({"tools": [tool("get")]}),
-            _ => text(&log("a").repeat(20)),
+            // It is longer than the pipes on its way, and yet shaped in a small part of the time that a last reply has.
+            _ => text(&log("a").repeat(2)),
         };
         writeln!(stdout, "\n{}", reply(&request, result)).unwrap();
         if request["params"]["arguments"]["is_last"] == true {

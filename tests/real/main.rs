@@ -7,6 +7,8 @@ mod frameworks;
 mod messages;
 #[path = "../http/process.rs"]
 mod process;
+#[path = "../support/redis_server.rs"]
+mod redis_server;
 mod replicas;
 mod servers;
 #[path = "../http/site.rs"]

@@ -1,30 +1,16 @@
-use std::{net::TcpListener, process::Stdio};
-
 use serde_json::json;
-use tokio::{
-    io::{AsyncBufReadExt, BufReader},
-    process::Command,
-};
 
-use crate::{messages::*, process::*, site::*};
+use crate::{messages::*, process::*, redis_server::Redis, site::*};
 
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn two_proxies_on_one_redis_take_turns_and_outlive_it() {
-    let folder = tempfile::tempdir().unwrap();
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
-    let mut redis = Command::new("redis-server");
-    redis.args(["--bind", "127.0.0.1", "--port", &port, "--save", ""]).current_dir(&folder);
-    let mut redis = redis.stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
-    let mut said = BufReader::new(redis.stdout.take().unwrap()).lines();
-    while !said.next_line().await.unwrap().expect("Redis starts").contains("Ready to accept") {}
-
-    let config = folder.path().join("toolshape.toml");
-    std::fs::write(&config, format!("[defaults]\nmax_tokens = 2000\n[store]\nredis = 'redis://127.0.0.1:{port}'"))
-        .unwrap();
+    let mut redis = Redis::start(&[]);
+    let config = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&config, format!("[defaults]\nmax_tokens = 2000\n[store]\nredis = '{}'", redis.url())).unwrap();
     let (endpoint, seen) = endpoint(|_, _| None);
     let upstream = Upstream::serve(endpoint).await;
-    let start = async || Proxy::start(command(&upstream.url).arg("--config").arg(&config)).await;
+    let start = async || Proxy::start(command(&upstream.url).arg("--config").arg(config.path())).await;
     let proxies = [start().await, start().await];
     let ada = proxies.each_ref().map(|proxy| proxy.client().with("authorization", "Bearer ada"));
 
@@ -37,7 +23,7 @@ async fn two_proxies_on_one_redis_take_turns_and_outlive_it() {
     let unknown = ada[1].result(call(2, "read_result", json!({"cursor": "c1-1"}))).await;
     assert_eq!(ada[1].with("authorization", "Bearer eve").result(read_on(2, &pages[0])).await, unknown);
 
-    redis.kill().await.unwrap();
+    redis.kill();
     for client in &ada {
         let first = client.result(call(3, "get", json!({}))).await;
         assert!(first_text(&first).starts_with("a line 0\n") && next_cursor(&first).is_none());

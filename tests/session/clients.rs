@@ -129,6 +129,7 @@ const OVER_HTTP: [Transport; 3] = [Transport::HttpJson, Transport::HttpEvents, T
 
 #[tokio::test(start_paused = true)]
 async fn clients_without_sessions_are_told_apart_on_any_replica() {
+    let _turn = crate::TURN.lock().await;
     for transport in OVER_HTTP {
         let shape = shape("");
         let [first, second] = [(); 2].map(|()| transport.serve(shape.clone(), &Server::default().without_sessions()));
@@ -146,6 +147,7 @@ async fn clients_without_sessions_are_told_apart_on_any_replica() {
 
 #[tokio::test(start_paused = true)]
 async fn a_session_keeps_its_client_on_another_replica_and_with_a_new_token() {
+    let _turn = crate::TURN.lock().await;
     let shape = shape("");
     let layer = || toolshape::mcp::http::HttpLayer::new(shape.clone());
     let [first, second] = [(); 2].map(|()| Server::default().endpoint(false).layer(layer()));
@@ -157,6 +159,7 @@ async fn a_session_keeps_its_client_on_another_replica_and_with_a_new_token() {
 
 #[tokio::test(start_paused = true)]
 async fn after_a_restart_the_user_agent_names_the_client() {
+    let _turn = crate::TURN.lock().await;
     for transport in OVER_HTTP {
         let site = transport.serve(shape(""), &Server::default().without_sessions());
         let client = Client::over_http(site.router.unwrap()).with_header("user-agent", "claude-code/2.1.358 (cli)");

@@ -114,6 +114,5 @@ async fn a_page_of_a_large_result_takes_few_calls_of_a_users_tokenizer() {
             counts.push((kind, "next", calls.swap(0, Ordering::Relaxed)));
         }
     }
-    println!("{counts:?}");
     assert!(counts.iter().all(|(_, _, calls)| (1..200).contains(calls)), "{counts:?}");
 }

@@ -3,6 +3,8 @@
 mod clients;
 mod cost;
 mod definitions;
+#[path = "../support/log.rs"]
+mod log;
 mod orders;
 mod redaction;
 mod settings;

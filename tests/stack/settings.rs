@@ -1,16 +1,14 @@
 //! Settings that change at run time, and settings that do nothing.
 
-use std::{
-    fmt,
-    sync::{Arc, Mutex},
-};
-
 use serde_json::json;
 use toolshape::{Config, Names, ShapeLayer, ToolConfig, ToolResult};
 use tower::Layer;
-use tracing::{Event, Level, Metadata, Subscriber, field::Field, span};
+use tracing::level_filters::LevelFilter;
 
-use crate::support::{answering, budget, get, read, send, tickets, tokens};
+use crate::{
+    log::Log,
+    support::{answering, budget, get, read, send, tickets, tokens},
+};
 
 #[tokio::test]
 async fn new_settings_reach_running_services_and_keep_the_store() {
@@ -34,39 +32,9 @@ async fn a_read_may_have_a_smaller_budget_than_its_first_page() {
     }
 }
 
-/// Collects the `path` of each warning.
-#[derive(Clone, Default)]
-struct Warnings(Arc<Mutex<Vec<String>>>);
-
-impl Subscriber for Warnings {
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        *metadata.level() == Level::WARN
-    }
-
-    fn event(&self, event: &Event<'_>) {
-        event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
-            self.0.lock().unwrap().extend((field.name() == "path").then(|| format!("{value:?}")));
-        });
-    }
-
-    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
-        span::Id::from_u64(1)
-    }
-
-    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
-
-    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-
-    fn enter(&self, _: &span::Id) {}
-
-    fn exit(&self, _: &span::Id) {}
-}
-
 #[tokio::test]
 async fn a_path_that_never_matches_is_logged_once() {
-    // Only a global subscriber is sure to hear of an event that other threads log too.
-    let warnings = Warnings::default();
-    tracing::subscriber::set_global_default(warnings.clone()).unwrap();
+    let log = Log::listen(LevelFilter::WARN);
     let path = |path: &str| path.parse().unwrap();
     let own = ToolConfig::new().keep(path("$[*].title")).keep(path("$[*].titel_typo")).redact_path(path("$.pin_typo"));
     let names = Names::from_map([("1", "one")]).at(path("$[*].owner_typo")).at(path("$[*].id"));
@@ -75,7 +43,7 @@ async fn a_path_that_never_matches_is_logged_once() {
     for _ in 0..50 {
         send(&service, get("")).await;
     }
-    let mut logged = warnings.0.lock().unwrap().clone();
-    logged.retain(|path| path.contains("_typo") || path.contains("title") || path.contains("].id"));
+    let fields = log.fields();
+    let logged: Vec<_> = fields.iter().filter_map(|field| field.strip_prefix("path=")).collect();
     assert_eq!(logged, [r#""$.pin_typo""#, r#""$[*].titel_typo""#, r#""$[*].owner_typo""#]);
 }

@@ -4,7 +4,7 @@
 
 use std::{
     env, fs,
-    io::{BufRead, BufReader},
+    io::{self, BufRead, BufReader, Write},
     path::{Path, PathBuf},
     process::{Child, ChildStdout, Command, Stdio},
     time::{Duration, SystemTime},
@@ -57,11 +57,12 @@ async fn recall(store: &DiskStore, key: &str) -> Option<String> {
 async fn the_files_show_neither_text_nor_cursor_nor_caller() {
     let folder = tempdir().unwrap();
     let cursor = next_process(folder.path()).store("ada lovelace", 4_000).await;
-    assert!(first(&next_process(folder.path()).echo("ada lovelace", UUID).await).starts_with("id~"));
-    assert!(!entry_files(folder.path()).is_empty());
+    let alias = next_process(folder.path()).echo("ada lovelace", UUID).await;
+    assert!(first(&alias).starts_with("id~") && !entry_files(folder.path()).is_empty());
     for path in paths(folder.path()) {
         let shown = format!("{} {}", path.display(), String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()));
-        for secret in ["is ok", "echo", "lovelace", "id~", UUID, &cursor[1..20]] {
+        // Each is too long to turn up in random bytes by chance.
+        for secret in [" is ok\n", r#""echo""#, "lovelace", first(&alias), UUID, &cursor[1..20]] {
             assert!(!shown.contains(secret), "{secret} is in {}", path.display());
         }
     }
@@ -127,11 +128,13 @@ async fn the_next_process_removes_what_has_expired_and_nothing_else() {
 async fn a_small_bound_holds_and_evicts_nothing_of_a_larger_one() {
     let folder = tempdir().unwrap();
     let other = next_process(folder.path()).store("ada", 200_000).await;
-    let small = Replica::on(DiskStore::open(&folder, &bounded(100_000)).unwrap());
+    let store = DiskStore::open(&folder, &bounded(100_000)).unwrap();
+    let small = Replica::on(store.clone());
     for _ in 0..20 {
         small.store("ada", 20_000).await;
+        // A store whose disk falls behind leaves writes out.
+        store.flush().await;
     }
-    drop(small);
     let bytes: u64 = entry_files(folder.path()).iter().map(|file| file.metadata().unwrap().len()).sum();
     assert!((260_000..302_000).contains(&bytes), "{bytes}");
     assert!(next_process(folder.path()).has("ada", &other).await);
@@ -176,7 +179,7 @@ async fn results_are_served_from_memory_while_writes_fail_and_from_disk_again_af
     assert!(next_process(folder.path()).has("ada", &cursor).await);
 }
 
-/// Another process, which stores results without end. It prints each cursor as soon as it has read it back.
+/// Another process, which stores a result whenever it is asked to. It prints each cursor once it has read it back.
 struct OtherProcess {
     process: Child,
     output: BufReader<ChildStdout>,
@@ -187,7 +190,7 @@ impl OtherProcess {
 
     /// The other process runs the named test again, which must start with [`serve`](Self::serve).
     fn start(mut command: Command, test: &str, folder: &Path) -> Self {
-        command.args(["--nocapture", test]).env("STORE_IN", folder).stdout(Stdio::piped());
+        command.args(["--nocapture", test]).env("STORE_IN", folder).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().unwrap();
         Self { output: BufReader::new(process.stdout.take().unwrap()), process }
     }
@@ -196,16 +199,26 @@ impl OtherProcess {
         let Some(folder) = env::var_os("STORE_IN") else { return };
         let replica = Replica::on(open(folder.as_ref()));
         let text = log(Self::RESULT_BYTES);
-        loop {
+        for _ in io::stdin().lines() {
             let cursor = next(&replica.echo_exactly("ada", &text).await).unwrap();
             assert!(replica.has("ada", &cursor).await);
             println!("cursor {cursor}");
         }
+        drop(replica);
+        std::process::exit(0);
     }
 
-    fn cursors(&mut self) -> impl Iterator<Item = String> {
-        let lines = (&mut self.output).lines().map(Result::unwrap);
-        lines.filter_map(|line| Some(line.split_once("cursor ")?.1.to_owned()))
+    /// The cursor of one more result, whose write may still be under way. `None` if the process has ended.
+    fn store(&mut self) -> Option<String> {
+        writeln!(self.process.stdin.as_mut()?).ok()?;
+        let mut lines = (&mut self.output).lines().map(Result::unwrap);
+        lines.find_map(|line| Some(line.split_once("cursor ")?.1.to_owned()))
+    }
+
+    /// Lets it finish its writes, and tells whether it then ended by itself.
+    fn finish(mut self) -> bool {
+        drop(self.process.stdin.take());
+        self.process.wait().unwrap().success()
     }
 }
 
@@ -232,9 +245,10 @@ async fn cursors_of_two_running_processes_work_at_once_in_a_third() {
     let folder = tempdir().unwrap();
     let mut others = [(); 2].map(|()| OtherProcess::start(this_program(), "two_running_processes", folder.path()));
     let replica = Replica::on(open(folder.path()));
-    for turn in 0..6 {
-        let cursor = others[turn % 2].cursors().next().unwrap();
-        assert_has_last_line(&replica, &cursor).await;
+    for _ in 0..3 {
+        for cursor in others.each_mut().map(OtherProcess::store) {
+            assert_has_last_line(&replica, &cursor.unwrap()).await;
+        }
     }
 }
 
@@ -245,9 +259,9 @@ async fn a_process_that_is_killed_leaves_each_result_whole_or_unknown() {
     let replica = next_process(folder.path());
     for _ in 0..3 {
         let mut other = OtherProcess::start(this_program(), "that_is_killed", folder.path());
-        let written = other.cursors().next().unwrap();
+        let written = other.store().unwrap();
         assert!(replica.has("ada", &written).await);
-        let latest = other.cursors().next().unwrap();
+        let latest = other.store().unwrap();
         drop(other);
         assert_has_last_line(&replica, &written).await;
         if replica.has("ada", &latest).await {
@@ -265,12 +279,10 @@ async fn a_full_disk_costs_no_cursor_and_leaves_no_half_file() {
     let mut limited = Command::new("sh");
     limited.args(["-c", r#"trap "" XFSZ; ulimit -f 100; exec "$0" "$@""#]).arg(env::current_exe().unwrap());
     let mut other = OtherProcess::start(limited, "a_full_disk", folder.path());
-    let cursors: Vec<_> = other.cursors().take(4).collect();
-    assert_eq!(cursors.len(), 4);
-    assert!(!next_process(folder.path()).has("ada", &cursors[3]).await);
-    drop(other);
-    // The kill may have come in the middle of one more write.
-    assert!(entry_files(folder.path()).len() <= 1);
+    for _ in 0..3 {
+        assert!(!next_process(folder.path()).has("ada", &other.store().unwrap()).await);
+    }
+    assert!(other.finish() && entry_files(folder.path()).is_empty());
 }
 
 /// Without the trap, the system ends the process in the middle of its first write.
@@ -281,10 +293,12 @@ async fn a_process_that_dies_in_mid_write_blocks_nobody() {
     let folder = tempdir().unwrap();
     let mut limited = Command::new("sh");
     limited.args(["-c", r#"ulimit -c 0; ulimit -f 100; exec "$0" "$@""#]).arg(env::current_exe().unwrap());
-    let cursors: Vec<_> = OtherProcess::start(limited, "dies_in_mid_write", folder.path()).cursors().collect();
+    let mut other = OtherProcess::start(limited, "dies_in_mid_write", folder.path());
+    let cursor = other.store();
+    assert!(!other.finish());
     assert_eq!(entry_files(folder.path())[0].extension().unwrap(), "unfinished");
     let replica = next_process(folder.path());
-    for cursor in cursors {
+    if let Some(cursor) = cursor {
         assert!(!replica.has("ada", &cursor).await);
     }
     assert!(replica.has("ada", &replica.store("ada", 4_000).await).await);

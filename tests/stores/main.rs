@@ -9,6 +9,7 @@ mod redis;
 #[cfg(feature = "redis")]
 mod redis_cluster;
 #[cfg(feature = "redis")]
+#[path = "../support/redis_server.rs"]
 mod redis_server;
 mod suite;
 

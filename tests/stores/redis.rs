@@ -7,6 +7,12 @@ use toolshape::store::RedisStore;
 
 use super::{redis_server::Redis, *};
 
+impl Redis {
+    pub(crate) fn replica(&self, bounds: &StoreConfig) -> Replica {
+        Replica::on(RedisStore::new(&self.url(), bounds).unwrap())
+    }
+}
+
 fn replicas(redis: &Redis) -> [Replica; 2] {
     [(); 2].map(|()| redis.replica(&StoreConfig::default()))
 }
@@ -17,7 +23,7 @@ fn store(url: &str) -> RedisStore {
 
 /// Reconnecting goes on in the background, so the very next call may not wait for it.
 async fn once_it_is_back(replica: &Replica) {
-    for _ in 0..100 {
+    for _ in 0..1_200 {
         if next(&replica.echo("probe", &log(4_000)).await).is_some() {
             return;
         }
@@ -207,8 +213,9 @@ async fn a_redis_that_stalls_is_given_up_on_and_found_again() {
     let redis = Redis::start(&[]);
     let [replica, _] = replicas(&redis);
     replica.store("ada", 4_000).await;
-    redis.ask::<()>(&["CLIENT", "PAUSE", "4000"]);
+    redis.signal("STOP");
     replica.assert_first_page_without_cursor("ada", 4_000).await;
+    redis.signal("CONT");
     once_it_is_back(&replica).await;
 }
 

@@ -10,6 +10,10 @@ impl Cluster {
     /// The first node has a slot that none of our keys is in, so a client that stays with it fails.
     pub(crate) fn start() -> Self {
         let nodes = [(); 3].map(|()| Redis::start(&["--cluster-enabled", "yes", "--cluster-port", "FREE_PORT"]));
+        // Nodes with the same epoch settle that later, and one of them could then claim back a slot that has moved.
+        for (node, epoch) in nodes.iter().zip(["1", "2", "3"]) {
+            node.ask::<()>(&["CLUSTER", "SET-CONFIG-EPOCH", epoch]);
+        }
         for (node, [low, high]) in nodes.iter().zip([["0", "0"], ["1", "8191"], ["8192", "16383"]]) {
             node.ask::<()>(&["CLUSTER", "ADDSLOTSRANGE", low, high]);
             let [_, bus_port] = node.ask::<[String; 2]>(&["CONFIG", "GET", "cluster-port"]);

@@ -1,4 +1,5 @@
 //! A `redis-server` for one test, on a free loopback port.
+#![allow(dead_code, reason = "each test program uses some")]
 
 use std::{
     io::{BufRead, BufReader},
@@ -7,9 +8,6 @@ use std::{
 };
 
 use tempfile::TempDir;
-use toolshape::{StoreConfig, store::RedisStore};
-
-use crate::Replica;
 
 pub(crate) struct Redis {
     pub(crate) port: u16,
@@ -33,6 +31,12 @@ impl Redis {
         drop((self.process.kill(), self.process.wait()));
     }
 
+    /// Sends a signal, such as `STOP`.
+    pub(crate) fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.process.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
     /// Starts again on the same port, with what `SAVE` wrote.
     pub(crate) fn restart(&mut self) {
         self.kill();
@@ -41,10 +45,6 @@ impl Redis {
 
     pub(crate) fn url(&self) -> String {
         format!("redis://127.0.0.1:{}", self.port)
-    }
-
-    pub(crate) fn replica(&self, bounds: &StoreConfig) -> Replica {
-        Replica::on(RedisStore::new(&self.url(), bounds).unwrap())
     }
 
     pub(crate) fn connect(&self) -> redis::Connection {
