@@ -30,7 +30,7 @@
 //! | record calls | [`measure`] |
 //! | count tokens | [`Tokenizer`] |
 //!
-//! The manual is in the repository's `docs/` folder.
+//! The manual is in the repository's `docs/` folder, and starts at `guide.md`.
 
 mod call;
 mod config;
@@ -64,7 +64,7 @@ pub use toolshape_tokens::{CountTokens, Counter, Tokenizer, UnknownTokenizer};
 #[doc = include_str!("../docs/errors.md")]
 #[doc = include_str!("../docs/layers.md")]
 #[doc = include_str!("../docs/names.md")]
-#[doc = include_str!("../docs/proxy.md")]
+#[doc = include_str!("../docs/security.md")]
 #[doc = include_str!("../docs/tuning.md")]
 #[doc = include_str!("../docs/wrapping.md")]
 #[doc = include_str!("../README.md")]

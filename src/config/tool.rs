@@ -14,7 +14,7 @@ use crate::{JsonPath, limits};
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Format {
-    /// Concise if the tool has rules, or if the result is a listing of records that does not fit. Else detailed.
+    /// Concise if the tool has rules. Else detailed, except that a large result opens with an overview.
     #[default]
     Auto,
     /// What an agent usually needs. The cursor reaches the rest.
