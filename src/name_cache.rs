@@ -29,8 +29,15 @@ const CACHED_IDS: usize = 20_000;
 const CACHED_TABLES: usize = 256;
 
 /// Whoever fetches a value holds its lock meanwhile, so a cancelled fetch frees the others by itself.
-type Slot<V> = AsyncMutex<Option<(V, Instant)>>;
+type Slot<V> = AsyncMutex<Option<Fetched<V>>>;
 type Slots<V> = LruCache<(Caller, String), Arc<Slot<V>>>;
+
+#[derive(Debug)]
+struct Fetched<V> {
+    value: V,
+    at: Instant,
+    expiry: Duration,
+}
 
 #[derive(Debug)]
 pub(crate) struct Cache<V>(Mutex<Slots<V>>);
@@ -43,7 +50,7 @@ pub(crate) enum Claim<V> {
     Theirs(Awaited<V>),
 }
 
-pub(crate) struct Vacancy<V>(OwnedMutexGuard<Option<(V, Instant)>>);
+pub(crate) struct Vacancy<V>(OwnedMutexGuard<Option<Fetched<V>>>);
 
 pub(crate) struct Awaited<V>(Arc<Slot<V>>);
 
@@ -60,7 +67,10 @@ impl<V: Clone> Cache<V> {
             None => Arc::default(),
         };
         match slot.clone().try_lock_owned() {
-            Ok(guard) => fresh(&guard).map_or(Claim::Mine(Vacancy(guard)), Claim::Known),
+            Ok(mut guard) => {
+                guard.take_if(|fetched| fetched.at.elapsed() >= fetched.expiry);
+                value_in(&guard).map_or(Claim::Mine(Vacancy(guard)), Claim::Known)
+            }
             Err(_) => Claim::Theirs(Awaited(slot)),
         }
     }
@@ -79,19 +89,19 @@ impl NameCache {
     }
 }
 
-fn fresh<V: Clone>(slot: &Option<(V, Instant)>) -> Option<V> {
-    slot.as_ref().filter(|(_, expires)| Instant::now() < *expires).map(|(value, _)| value.clone())
+fn value_in<V: Clone>(slot: &Option<Fetched<V>>) -> Option<V> {
+    slot.as_ref().map(|fetched| fetched.value.clone())
 }
 
 impl<V> Vacancy<V> {
     pub(crate) fn fill(mut self, value: V, expiry: Duration) {
-        *self.0 = Instant::now().checked_add(expiry).map(|expires| (value, expires));
+        *self.0 = Some(Fetched { value, at: Instant::now(), expiry });
     }
 }
 
 impl<V: Clone> Awaited<V> {
     /// `None` if the other fetch failed.
     pub(crate) async fn wait(self) -> Option<V> {
-        fresh(&*self.0.lock().await)
+        value_in(&*self.0.lock().await)
     }
 }

@@ -137,6 +137,19 @@ async fn the_cache_has_one_lookup_in_flight_expires_and_keeps_callers_apart() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn calls_share_a_lookup_whether_names_are_cached_for_ever_or_not_at_all() {
+    for (expiry, lookups) in [(Duration::MAX, 1), (Duration::ZERO, 2)] {
+        let (names, batches) = slow_resolver();
+        let server = Server::text(Config::default().names("user", names.expiry(expiry)), r#"{"user":"U1"}"#);
+        let (first, second) = tokio::join!(server.get(""), server.get(""));
+        for result in [first, second, server.get("").await] {
+            assert_eq!(value(&result)["user"]["name"], "U1 for ada");
+        }
+        assert_eq!(batches.lock().unwrap().len(), lookups);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_resolver_that_fails_hangs_or_panics_costs_only_the_names() {
     let broken = [
         Names::from_resolver(async |_, _| Err("down".into())),
