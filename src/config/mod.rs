@@ -22,6 +22,7 @@ pub use names::{Names, Resolver};
 use path_log::{Audience, PathLog};
 use pattern::ToolPattern;
 pub(crate) use plan::{Plan, Step};
+use redaction::RedactRules;
 pub use redaction::Redaction;
 pub use store::StoreConfig;
 #[cfg(feature = "redis")]
@@ -31,6 +32,9 @@ pub use wording::Phrase;
 pub(crate) use wording::Wording;
 
 use crate::{JsonPath, Tokenizer, Tool, ToolCall, limits};
+
+/// Stands for the tool's name where a result arrives and its call is no longer known. MCP allows no such name.
+pub(crate) const UNKNOWN_TOOL: &str = "(unknown)";
 
 /// Everything that the layers can be told. Cloning it is cheap.
 ///
@@ -175,8 +179,15 @@ impl Config {
 
     /// What is redacted in a tool's results, or `None` if nothing is.
     pub fn redaction_of(&self, tool: &str) -> Option<Redaction> {
-        let has_rules = self.entries(tool).any(|entry| !entry.redact.is_empty());
+        let has_rules = self.redact_rules(tool).any(|rules| !rules.is_empty());
         has_rules.then(|| Redaction { config: self.clone(), tool: tool.to_owned() })
+    }
+
+    /// The result of an unknown tool may be any tool's, so all the rules hold for it.
+    fn redact_rules(&self, tool: &str) -> impl Iterator<Item = &RedactRules> {
+        let all = (tool == UNKNOWN_TOOL).then(|| self.all_entries());
+        let own = all.is_none().then(|| self.entries(tool));
+        all.into_iter().flatten().chain(own.into_iter().flatten()).map(|entry| &entry.redact)
     }
 
     pub(crate) fn has_redaction(&self) -> bool {

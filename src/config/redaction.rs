@@ -47,7 +47,7 @@ pub struct Redaction {
 
 impl Redaction {
     fn rules(&self) -> impl Iterator<Item = &RedactRules> {
-        self.config.entries(&self.tool).map(|entry| &entry.redact)
+        self.config.redact_rules(&self.tool)
     }
 
     /// Where the patterns match in `text`, in no order.

@@ -17,6 +17,9 @@ fn digest(parts: &[&[u8]]) -> u128 {
 }
 
 impl EntryId {
+    /// What the disk store leaves of an id in a note. No entry may be stored under it.
+    pub(crate) const ERASED: Self = Self(0);
+
     /// `None` if the system has no randomness to give.
     pub(crate) fn random() -> Option<Self> {
         let mut bytes = [0; 16];

@@ -184,6 +184,32 @@ async fn a_task_is_shaped_by_whichever_replica_is_polled() {
     );
 }
 
+#[cfg(feature = "disk")]
+#[tokio::test]
+async fn tasks_that_outlive_a_process_on_disk_keep_their_results_apart() {
+    let (endpoint, _) = endpoint(|_, body| {
+        let params = &body["params"];
+        let result = match body["method"].as_str()? {
+            "tools/call" => json!({"resultType": "task", "taskId": params["arguments"]["label"]}),
+            "tasks/get" => json!({"status": "completed", "result": text(&log(params["taskId"].as_str()?))}),
+            _ => return None,
+        };
+        Some(Json(reply(body, result)).into_response())
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let [earlier, later] = [(); 2].map(|()| {
+        let store = toolshape::store::DiskStore::open(&folder, &Default::default()).unwrap();
+        Client::of(endpoint.clone().layer(HttpLayer::new(ShapeLayer::default().store(store))))
+    });
+    let mut pages = Vec::new();
+    for label in ["a", "b"] {
+        earlier.result(call(1, "get", detailed(json!({"label": label})))).await;
+        pages.push(later.result(request(2, "tasks/get", json!({"taskId": label}))).await["result"].take());
+    }
+    let rest = later.result(read_on(3, &pages[0])).await;
+    assert!(log("a").starts_with(&[first_text(&pages[0]), first_text(&rest)].concat()));
+}
+
 #[tokio::test]
 async fn messages_past_the_limits_get_errors_and_the_next_call_works() {
     let (client, seen) = site(layer("").max_request_bytes(1_000).max_reply_bytes(2_000));

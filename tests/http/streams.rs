@@ -54,6 +54,21 @@ async fn a_reply_on_a_resumed_stream_is_shaped_once_and_only_for_its_session() {
 }
 
 #[tokio::test]
+async fn a_result_is_redacted_even_on_a_resumed_stream_that_another_replica_began() {
+    let (endpoint, mut feeds) = streaming();
+    let client = Client::of(endpoint.layer(layer("tools.get.redact.patterns = ['hunter2']")));
+    let mut resumed = client.with("mcp-session-id", "s").with("last-event-id", "0").send("GET", "/mcp", "").await;
+    let feed = feeds.recv().await.unwrap();
+    let secret = text("it is hunter2");
+    for result in [secret.clone(), json!({"taskId": "t", "status": "completed", "result": secret})] {
+        let event = format!("id: 1\ndata: {}\n\n", reply(&get(), result));
+        assert_eq!(after(&feed, &event, &mut resumed).await, event.replace("hunter2", "[redacted]"));
+    }
+    let of_another_method = format!("id: 2\ndata: {}\n\n", reply(&get(), json!({"prompts": []})));
+    assert_eq!(after(&feed, &of_another_method, &mut resumed).await, of_another_method);
+}
+
+#[tokio::test]
 async fn a_stream_that_breaks_or_never_ends_its_event_leaves_an_error() {
     let endings = [(Err(io::Error::other("reset")), "broke off"), (Ok("x".repeat(3_000)), "limit of 2000 bytes")];
     for (ending, reason) in endings {

@@ -10,6 +10,7 @@ use crate::{
 on_every_transport!(
     each_poll_gets_the_same_page,
     a_task_that_nobody_noted_still_fits,
+    a_task_that_nobody_noted_is_redacted_by_the_rules_of_every_tool,
     two_sessions_may_give_their_tasks_the_same_id,
     the_result_of_a_programs_task_is_whole,
 );
@@ -52,6 +53,11 @@ async fn each_poll_gets_the_same_page(transport: Transport) {
 async fn a_task_that_nobody_noted_still_fits(transport: Transport) {
     let client = transport.serve(shape(""), &finishing_with(&log("a"))).stateless("mcp");
     assert!(next_cursor(&poll(&client).await).is_some());
+}
+
+async fn a_task_that_nobody_noted_is_redacted_by_the_rules_of_every_tool(transport: Transport) {
+    let site = transport.serve(shape("tools.get.redact.paths = ['$.etag']"), &finishing_with(RECORD));
+    assert_eq!(first_text(&poll(&site.stateless("mcp")).await), r#"{"title":"Crash","etag":"[redacted]"}"#);
 }
 
 async fn two_sessions_may_give_their_tasks_the_same_id(transport: Transport) {

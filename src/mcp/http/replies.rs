@@ -203,7 +203,10 @@ impl Replies {
                 here.into_iter().for_each(|finish| call.prefer(finish));
                 call
             }
-            None => resumable.get(&(self.resumption_key.clone()?, id.clone()))?,
+            None => match self.resumption_key.clone().and_then(|key| resumable.get(&(key, id.clone()))) {
+                Some(call) => call,
+                None => return self.session.watch_unknown_reply(&message, &self.link)?.run(message).await,
+            },
         };
         resumable.finish((self.resumption_key.clone()?, id), call, message).await
     }

@@ -5,13 +5,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Catalog, Format, ToolCall, store::EntryId};
+use crate::{Catalog, Format, ToolCall, config::UNKNOWN_TOOL, store::EntryId};
 
 /// Larger arguments are not noted, and the result then gets no advice that depends on them.
 const NOTED_BYTES: usize = 4 << 10;
-
-/// Stands for the tool's name when the store has lost it.
-const UNKNOWN_TOOL: &str = "task";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct TaskNote {
@@ -62,7 +59,8 @@ impl TaskNote {
         let mut arguments = self.arguments.unwrap_or_default();
         arguments.extend(self.format.map(|format| (Format::ARGUMENT.to_owned(), format)));
         *call.arguments_mut() = arguments.into();
-        if let Some(id) = self.entry_id {
+        // Results that shared the erased id would overwrite each other.
+        if let Some(id) = self.entry_id.filter(|id| *id != EntryId::ERASED) {
             call.extensions_mut().insert(id);
         }
         if self.is_for_program { call.for_program() } else { call }

@@ -54,9 +54,33 @@ impl Session {
         request: Message,
         link: Arc<dyn Link>,
     ) -> Option<Finish> {
-        let session = self.clone();
         let key = note_key(self, about.get("params")?)?;
         let is_in_status = !about.is("tasks/result");
+        Some(self.watch_result(Some(key), is_in_status, request, link))
+    }
+
+    /// Handles a `reply` whose request is not known, as on a resumed stream that another replica began.
+    ///
+    /// If it holds a tool's result, that must not get past a layer which may have to keep something from it.
+    #[cfg(feature = "http")]
+    pub(in crate::mcp) fn watch_unknown_reply(
+        self: &Arc<Self>,
+        reply: &Message,
+        link: &Arc<dyn Link>,
+    ) -> Option<Finish> {
+        let is_in_status = result_in_status(reply).is_some();
+        self.shape.has_user_layers().then(|| self.watch_result(None, is_in_status, reply.clone(), link.clone()))
+    }
+
+    /// Shapes a result as that of the call which is noted under `key`, or else as that of an unknown tool.
+    fn watch_result(
+        self: &Arc<Self>,
+        key: Option<String>,
+        is_in_status: bool,
+        request: Message,
+        link: Arc<dyn Link>,
+    ) -> Finish {
+        let session = self.clone();
         let has_user_layers = self.shape.has_user_layers();
         let finish = Finish::new(async move |message| {
             let find: Find = if is_in_status { result_in_status } else { result_in_reply };
@@ -74,14 +98,17 @@ impl Session {
             let (member, status) = status(&message)?;
             Some(message.with(member, if is_in_status { Object::of(status).with("result", shaped) } else { shaped }))
         });
-        Some(finish.required_if(has_user_layers))
+        finish.required_if(has_user_layers)
     }
 
     /// The call that started a task, with the context of the `request` that asks for its result.
-    async fn call_behind(&self, key: String, request: &Message, link: &dyn Link) -> ToolCall {
+    async fn call_behind(&self, key: Option<String>, request: &Message, link: &dyn Link) -> ToolCall {
         self.recall_names(request).await;
         self.know_tools(None, request, link).await;
-        let note = self.shape.recall(&self.key.caller, key).await;
+        let note = match key {
+            Some(key) => self.shape.recall(&self.key.caller, key).await,
+            None => None,
+        };
         let note: TaskNote = note.and_then(|note| serde_json::from_str(&note).ok()).unwrap_or_default();
         let shown_name = [self.shape.config().name_prefix(), note.tool()].concat();
         note.restore(self.call_in_context(&shown_name, request, link))

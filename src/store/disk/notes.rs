@@ -35,7 +35,7 @@ pub(super) fn to_bytes(caller: &Caller, notes: &[(String, String)]) -> Option<Ve
 }
 
 /// A note's key can be short enough to guess, so its value must not hold the key to an entry. An id, which is spelled
-/// with up to 39 digits, becomes one that names nothing, as if the entry had expired.
+/// with up to 39 digits, becomes [`ERASED`](crate::store::EntryId::ERASED), as if the entry had expired.
 fn without_entry_ids(value: &str) -> String {
     regex!("[0-9]{25,}").replace_all(value, "0").into_owned()
 }
