@@ -19,7 +19,7 @@ pub use client::Client;
 pub use load::ConfigError;
 pub(crate) use names::{NameSource, Records};
 pub use names::{Names, Resolver};
-use path_log::{Audience, PathLog};
+use path_log::{MeantFor, PathLog};
 use pattern::ToolPattern;
 pub(crate) use plan::{Plan, Step};
 use redaction::RedactRules;
@@ -214,7 +214,7 @@ impl Config {
     pub(crate) fn note_path(&self, tool: &str, path: &JsonPath, matches: impl FnOnce() -> bool) {
         let is_own =
             self.settings.exact.get(tool).is_some_and(|entry| entry.paths().any(|own| std::ptr::eq(own, path)));
-        self.settings.path_log.note(tool, path, if is_own { Audience::OneTool } else { Audience::ManyTools }, matches);
+        self.settings.path_log.note(tool, path, if is_own { MeantFor::OneTool } else { MeantFor::ManyTools }, matches);
     }
 
     /// These settings as they hold for `call`, which may name its client and bring a budget of its own.
@@ -244,6 +244,7 @@ impl Config {
 
     /// The first value of one key among the entries for `tool`, from the most specific to the defaults.
     pub(crate) fn find<'a, T>(&'a self, tool: &str, key: impl Fn(&'a ToolConfig) -> Option<T>) -> Option<T> {
+        // Matching a glob costs more than reading a key, so only the globs that set the key are tried.
         let globs =
             self.settings.globs.iter().filter_map(|(pattern, entry)| key(entry).filter(|_| pattern.matches(tool)));
         self.settings

@@ -11,7 +11,7 @@ const MISSES_OF_SHARED_PATH: usize = 20;
 
 /// Whom a path was configured for.
 #[derive(Clone, Copy)]
-pub(super) enum Audience {
+pub(super) enum MeantFor {
     OneTool,
     ManyTools,
 }
@@ -29,7 +29,7 @@ pub(super) struct PathLog(Mutex<HashMap<String, State>>);
 
 impl PathLog {
     /// `matches` is asked only until the path is settled.
-    pub(super) fn note(&self, tool: &str, path: &JsonPath, audience: Audience, matches: impl FnOnce() -> bool) {
+    pub(super) fn note(&self, tool: &str, path: &JsonPath, meant_for: MeantFor, matches: impl FnOnce() -> bool) {
         let path = path.to_string();
         if let Some(State::Settled) = self.0.lock().get(&path) {
             return;
@@ -38,7 +38,7 @@ impl PathLog {
         let mut states = self.0.lock();
         let state = states.entry(path.clone()).or_insert(State::Missed(0));
         let State::Missed(misses) = *state else { return };
-        let may_miss_again = matches!(audience, Audience::ManyTools) && misses + 1 < MISSES_OF_SHARED_PATH;
+        let may_miss_again = matches!(meant_for, MeantFor::ManyTools) && misses + 1 < MISSES_OF_SHARED_PATH;
         *state = if may_miss_again && !has_matched { State::Missed(misses + 1) } else { State::Settled };
         if !has_matched && !may_miss_again {
             tracing::warn!(tool, path, "a configured path has matched nothing in any result so far");

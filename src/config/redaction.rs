@@ -63,10 +63,14 @@ impl Redaction {
         patterns.filter(|pattern| pattern.as_str().contains('"')).flat_map(|pattern| secrets(pattern, json)).collect()
     }
 
+    /// Whether there are any paths. Without them, [`at_paths`](Self::at_paths) finds nothing in any text.
+    pub fn has_paths(&self) -> bool {
+        self.rules().any(|rules| !rules.paths.is_empty())
+    }
+
     /// Where the values are that the paths lead to, in no order. There are none if `json` is not JSON.
     pub fn at_paths(&self, json: &str) -> Vec<Range<usize>> {
-        let mut paths = self.rules().flat_map(|rules| &rules.paths).peekable();
-        let Some(document) = paths.peek().and_then(|_| Document::parse(json)) else { return Vec::new() };
+        let Some(document) = self.has_paths().then(|| Document::parse(json)).flatten() else { return Vec::new() };
         // No path reaches the bottom of such a document, so all of it is suspect.
         if document.is_too_deep() {
             return vec![Range { start: 0, end: json.len() }];
@@ -74,7 +78,7 @@ impl Redaction {
         // The document does not count a byte order mark.
         let skipped = json.len() - document.text().len();
         let mut spans = Vec::new();
-        for path in paths {
+        for path in self.rules().flat_map(|rules| &rules.paths) {
             let found_before = spans.len();
             let values = path.find(document.root()).into_iter().map(|value| value.span());
             spans.extend(values.map(|span| span.start + skipped..span.end + skipped));

@@ -142,6 +142,9 @@ fn ends_with_binary_key(json: &str) -> bool {
 /// find the same value there, and in each item of a list that the text has as one block for each.
 fn redact_wrapped(rules: &Redaction, json: &Text) -> Text {
     type Members<'a> = std::collections::HashMap<String, &'a serde_json::value::RawValue>;
+    if !rules.has_paths() {
+        return json.clone();
+    }
     let members = serde_json::from_str::<Members<'_>>(json).unwrap_or_default();
     let Some(wrapped) = members.values().next().filter(|_| members.len() == 1) else { return json.clone() };
     let items = serde_json::from_str::<Vec<&serde_json::value::RawValue>>(wrapped.get()).unwrap_or_default();

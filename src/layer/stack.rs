@@ -28,18 +28,7 @@ pub(super) struct Stack {
 
 impl Stack {
     pub(super) fn new(config: Config) -> Self {
-        Self {
-            outside: UserLayers::default(),
-            usage: UsageLayer::new(config.clone()),
-            overrides: OverrideLayer::new(config.clone()),
-            pagination: PaginationLayer::new(config.clone()),
-            budget: BudgetLayer::new(config.clone()),
-            enrich: EnrichLayer::new(config.clone()),
-            format: FormatLayer::new(config.clone()),
-            errors: ErrorHintLayer::new(config.clone()),
-            redact: RedactLayer::new(config),
-            inside: UserLayers::default(),
-        }
+        Self::around(PaginationLayer::new(config))
     }
 
     /// The same store, listeners and user's layers, with other settings.
@@ -47,14 +36,25 @@ impl Stack {
         Self {
             outside: self.outside.clone(),
             usage: self.usage.clone().with_config(config.clone()),
+            inside: self.inside.clone(),
+            ..Self::around(PaginationLayer { config, storage: self.pagination.storage.clone() })
+        }
+    }
+
+    /// All the other layers get the settings of `pagination`.
+    fn around(pagination: PaginationLayer) -> Self {
+        let config = pagination.config.clone();
+        Self {
+            outside: UserLayers::default(),
+            usage: UsageLayer::new(config.clone()),
             overrides: OverrideLayer::new(config.clone()),
-            pagination: PaginationLayer { config: config.clone(), storage: self.pagination.storage.clone() },
+            pagination,
             budget: BudgetLayer::new(config.clone()),
             enrich: EnrichLayer::new(config.clone()),
             format: FormatLayer::new(config.clone()),
             errors: ErrorHintLayer::new(config.clone()),
             redact: RedactLayer::new(config),
-            inside: self.inside.clone(),
+            inside: UserLayers::default(),
         }
     }
 

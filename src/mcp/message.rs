@@ -110,7 +110,7 @@ impl Message {
         self.document.text().len() + texts.map(|text| 2 * text.len()).sum::<usize>()
     }
 
-    /// At most the number of keys and values, and at least half of it.
+    /// An estimate of the number of keys and values, which is between half of that number and all of it.
     pub(super) fn values(&self) -> usize {
         self.document.slots().div_ceil(2)
     }

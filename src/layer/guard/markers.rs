@@ -17,7 +17,7 @@ const LONGEST_PATH: usize = 200;
 
 /// Where the whole value is: its entry, its part, and its offset in that.
 #[derive(Serialize, Deserialize)]
-struct Whereabouts(EntryId, usize, u32);
+struct Location(EntryId, usize, u32);
 
 /// The notes for the markers on a page, each with its part, of the result that is stored as `origin`.
 pub(in crate::layer) fn notes(
@@ -25,7 +25,7 @@ pub(in crate::layer) fn notes(
     markers: impl Iterator<Item = (usize, Marker)>,
 ) -> impl Iterator<Item = (String, String)> {
     markers.map(move |(part, marker)| {
-        (marker.to_string(), serde_json::to_string(&Whereabouts(origin, part, marker.source)).unwrap_or_default())
+        (marker.to_string(), serde_json::to_string(&Location(origin, part, marker.source)).unwrap_or_default())
     })
 }
 
@@ -44,7 +44,7 @@ pub(super) async fn problem(config: &Config, storage: &Storage, call: &ToolCall)
 }
 
 async fn read_call(config: &Config, storage: &Storage, call: &ToolCall, marker: &str) -> Option<String> {
-    let Whereabouts(origin, part, offset) = serde_json::from_str(&recall_one(storage, call, marker).await?).ok()?;
+    let Location(origin, part, offset) = serde_json::from_str(&recall_one(storage, call, marker).await?).ok()?;
     let entry = storage.open(call, origin).await.ok()??;
     let path = entry.view.parts.get(part)?.clone().parsed().document?.root().path_to(offset as usize);
     let cursor = Cursor { id: origin, position: Position::default(), is_exact: true };

@@ -37,7 +37,7 @@ struct Read<'a> {
 }
 
 /// What a read asks for.
-enum Wish {
+enum Target {
     /// The page that the cursor points to.
     SameView { is_exact: bool },
     /// The first page of another format, or of a query's answer.
@@ -57,23 +57,23 @@ pub(super) async fn answer(delivery: &Delivery, storage: &Storage, outer: &Plan)
     // A `FormatLayer` outside has taken the argument already.
     let asked = call.arguments().get(Format::ARGUMENT).map_or(Some(outer.asked), Format::from_argument);
     let query = Query::from_arguments(call.arguments()).map_err(|error| read.within_budget(&error))?;
-    match read.wish(asked.ok_or(BAD_FORMAT)?, query) {
-        Wish::SameView { is_exact } => Ok(read.same_view(is_exact).await),
-        Wish::OtherView { format, query } => read.other_view(format, query).await,
+    match read.target(asked.ok_or(BAD_FORMAT)?, query) {
+        Target::SameView { is_exact } => Ok(read.same_view(is_exact).await),
+        Target::OtherView { format, query } => read.other_view(format, query).await,
     }
 }
 
 impl Read<'_> {
-    fn wish(&self, asked: Format, query: Option<Query>) -> Wish {
+    fn target(&self, asked: Format, query: Option<Query>) -> Target {
         let entry = &self.entry;
         let current = if self.cursor.is_exact { Format::Detailed } else { entry.asked };
         let is_same_format = [Format::Auto, current, entry.view.format()].contains(&asked);
         if is_same_format && (query.is_none() || query == entry.query) {
-            return Wish::SameView { is_exact: self.cursor.is_exact || asked == Format::Detailed };
+            return Target::SameView { is_exact: self.cursor.is_exact || asked == Format::Detailed };
         }
         // A new query keeps to exactness, but shows its matches in full unless it asks for less.
         let format = if asked == Format::Auto && current == Format::Detailed { current } else { asked };
-        Wish::OtherView { format, query: query.or_else(|| entry.query.clone()) }
+        Target::OtherView { format, query: query.or_else(|| entry.query.clone()) }
     }
 
     /// The entry of the whole result. Reading it also keeps it from expiring while a view of it is in use.

@@ -11,15 +11,13 @@ use super::{
     HttpLayer, SESSION,
     body::{self, Body, Unread},
     endpoint::{Endpoint, Inner},
-    mirror,
+    mirror::{self, HEADER_MISMATCH},
     replies::Replies,
 };
 use crate::mcp::{
     message::{self, Edit, INVALID_REQUEST, Id, Message, Packet},
     session::{self, Step},
 };
-
-const HEADER_MISMATCH: i32 = -32020;
 
 pub(super) async fn serve<S: Inner>(
     layer: HttpLayer,

@@ -11,11 +11,15 @@ use crate::{
     mcp::message::{Message, VERSION_KEY},
 };
 
-const VERSION: &str = "mcp-protocol-version";
-const METHOD: HeaderName = HeaderName::from_static("mcp-method");
+pub(super) const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+pub(super) const METHOD: HeaderName = HeaderName::from_static("mcp-method");
 const NAME: HeaderName = HeaderName::from_static("mcp-name");
 const PARAMETER: &str = "mcp-param-";
 
+/// The code of the error for a header that is missing, or that differs from the body.
+pub(super) const HEADER_MISMATCH: i32 = -32020;
+
+/// What stands before and after a value in base64.
 const WRAPPER: (&str, &str) = ("=?base64?", "?=");
 
 fn encoded(text: &str) -> HeaderValue {
@@ -81,7 +85,7 @@ pub(super) fn follow(headers: &mut HeaderMap, old: &Message, new: &Message, tool
 pub(super) fn mismatch(headers: &HeaderMap, request: &Message) -> Option<HeaderName> {
     let version = request.meta(VERSION_KEY).and_then(Node::as_str);
     let is_required = version.is_some();
-    let due = due(request, None).into_iter().chain(version.map(|version| (HeaderName::from_static(VERSION), version)));
+    let due = due(request, None).into_iter().chain(version.map(|version| (VERSION, version)));
     let mut wrong =
         due.filter(|(name, text)| (is_required || headers.contains_key(name)) && !says(headers, name, text));
     wrong.next().map(|(name, _)| name)

@@ -38,14 +38,14 @@ const NOTES_OWNER: &str = "toolshape-sessions";
 
 /// The names that the two sides gave themselves.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Names {
+struct Parties {
     client: Option<Arc<str>>,
     server: Option<Arc<str>>,
 }
 
 #[derive(Default)]
 pub(super) struct Introductions {
-    names: Mutex<Names>,
+    names: Mutex<Parties>,
     /// Set once the store has been asked for the names.
     recalled: OnceCell<()>,
 }
@@ -58,7 +58,7 @@ impl Session {
     /// Takes the names that a transport knows by itself.
     #[cfg(feature = "rmcp")]
     pub(in crate::mcp) fn introduce(&self, client: Option<&str>, server: &str) {
-        *self.introductions.names.lock() = Names { client: client.map(Arc::from), server: Some(server.into()) };
+        *self.introductions.names.lock() = Parties { client: client.map(Arc::from), server: Some(server.into()) };
     }
 
     /// Learns the names in an `initialize` or `server/discover` request, and in its reply.
@@ -70,7 +70,7 @@ impl Session {
         Finish::new(async move |reply| {
             let result = reply.get("result")?;
             let server = name_in(result.get("serverInfo").or_else(|| result.get("_meta")?.get(SERVER_KEY)));
-            let names = Names { client, server };
+            let names = Parties { client, server };
             *session.introductions.names.lock() = names.clone();
             let note = serde_json::to_string(&names).ok()?;
             session.shape.remember(&Caller::new(NOTES_OWNER), session.note_key()?, note).await;
@@ -101,7 +101,7 @@ impl Session {
         let recall = async || {
             let Some(key) = self.note_key() else { return };
             let note = self.shape.recall(&Caller::new(NOTES_OWNER), key).await;
-            let noted: Names = note.and_then(|note| serde_json::from_str(&note).ok()).unwrap_or_default();
+            let noted: Parties = note.and_then(|note| serde_json::from_str(&note).ok()).unwrap_or_default();
             let mut names = self.introductions.names.lock();
             names.client = names.client.take().or(noted.client);
             names.server = names.server.take().or(noted.server);

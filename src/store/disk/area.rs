@@ -27,6 +27,9 @@ const UNFINISHED: &str = "unfinished";
 /// An unfinished file that has not grown for this long was left by a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
+/// One sweep can spoil two attempts to make a file, as it removes the caller's folder and then the area.
+const CREATE_ATTEMPTS: usize = 8;
+
 #[derive(Debug)]
 pub(super) struct Area {
     pub(super) path: PathBuf,
@@ -118,9 +121,9 @@ pub(super) fn create(path: &Path) -> io::Result<File> {
     options.read(true).write(true).create(true).truncate(false);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    // Another process may remove the folder while it is still empty, so this tries again.
-    let in_new_folder = |_| path.parent().map_or(Ok(()), create_private_folder).and_then(|()| options.open(path));
-    options.open(path).or_else(in_new_folder).or_else(in_new_folder)
+    // Another process may remove a folder while it is still empty, so this tries again.
+    let in_new_folder = || path.parent().map_or(Ok(()), create_private_folder).and_then(|()| options.open(path));
+    (1..CREATE_ATTEMPTS).fold(options.open(path), |opened, _| opened.or_else(|_| in_new_folder()))
 }
 
 /// The file's bytes and expiry, unless it is missing or has expired.

@@ -9,7 +9,7 @@ mod same_meaning;
 mod schema;
 
 use fault::{FAULTS, Fault, Flaw, faults};
-use schema::{ArgumentPath, Schemas, Step};
+use schema::{ArgumentPath, PathStep, Schemas};
 use serde_json::{Map, Value};
 
 use super::{
@@ -145,16 +145,16 @@ impl<'t> Repair<'t> {
         {
             self.rename_members(members, schemas, path);
         }
-        let mut descend = |step: Step, child: &mut Value| {
+        let mut descend = |step: PathStep, child: &mut Value| {
             if child.is_object() || child.is_array() {
                 self.rename(child, &schemas.inside(&step), &path.then(step));
             }
         };
         match value {
             Value::Object(members) => {
-                members.iter_mut().for_each(|(key, child)| descend(Step::Key(key.clone()), child))
+                members.iter_mut().for_each(|(key, child)| descend(PathStep::Key(key.clone()), child))
             }
-            Value::Array(items) => (0..).zip(items).for_each(|(index, child)| descend(Step::Index(index), child)),
+            Value::Array(items) => (0..).zip(items).for_each(|(index, child)| descend(PathStep::Index(index), child)),
             _ => {}
         }
     }

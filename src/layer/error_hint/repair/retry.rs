@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     Outcome, Repair,
-    schema::{ArgumentPath, Step},
+    schema::{ArgumentPath, PathStep},
 };
 use crate::{
     json::quoted,
@@ -47,7 +47,7 @@ impl Repair<'_> {
         }
         let member =
             |(key, child): (&String, &Value)| Some(format!("{}:{}", quoted(key), self.write(child, &path.key(key))?));
-        let item = |(index, child)| self.write(child, &path.then(Step::Index(index)));
+        let item = |(index, child)| self.write(child, &path.then(PathStep::Index(index)));
         match value {
             Value::Object(members) => Some(format!("{{{}}}", listed(members.iter().map(member))?)),
             Value::Array(items) => Some(format!("[{}]", listed(items.iter().enumerate().map(item))?)),

@@ -13,30 +13,30 @@ const ALTERNATIVES: usize = 256;
 const DEEPEST_SECRET: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum PathStep {
     Key(String),
     Index(usize),
 }
 
 /// The way from the arguments to one value in them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct ArgumentPath(pub(super) Vec<Step>);
+pub(super) struct ArgumentPath(pub(super) Vec<PathStep>);
 
 impl ArgumentPath {
     /// The path of a JSON pointer. Only the `arguments` can tell an index from a key of digits.
     pub(super) fn of(pointer: &str, arguments: &Value) -> Self {
         pointer.split('/').skip(1).fold(Self::default(), |path, token| match token.parse() {
-            Ok(index) if path.get(arguments).is_some_and(Value::is_array) => path.then(Step::Index(index)),
+            Ok(index) if path.get(arguments).is_some_and(Value::is_array) => path.then(PathStep::Index(index)),
             _ => path.key(&token.replace("~1", "/").replace("~0", "~")),
         })
     }
 
-    pub(super) fn then(&self, step: Step) -> Self {
+    pub(super) fn then(&self, step: PathStep) -> Self {
         Self(self.0.iter().cloned().chain([step]).collect())
     }
 
     pub(super) fn key(&self, key: &str) -> Self {
-        self.then(Step::Key(key.to_owned()))
+        self.then(PathStep::Key(key.to_owned()))
     }
 
     pub(super) fn is_inside(&self, outer: &Self) -> bool {
@@ -45,21 +45,21 @@ impl ArgumentPath {
 
     /// The object that holds this path, and its key there.
     pub(super) fn as_member(&self) -> Option<(Self, &str)> {
-        let (Step::Key(key), parent) = self.0.split_last()? else { return None };
+        let (PathStep::Key(key), parent) = self.0.split_last()? else { return None };
         Some((Self(parent.to_vec()), key))
     }
 
     pub(super) fn get<'a>(&self, arguments: &'a Value) -> Option<&'a Value> {
         self.0.iter().try_fold(arguments, |value, step| match step {
-            Step::Key(key) => value.get(key),
-            Step::Index(index) => value.get(index),
+            PathStep::Key(key) => value.get(key),
+            PathStep::Index(index) => value.get(index),
         })
     }
 
     pub(super) fn get_mut<'a>(&self, arguments: &'a mut Value) -> Option<&'a mut Value> {
         self.0.iter().try_fold(arguments, |value, step| match step {
-            Step::Key(key) => value.get_mut(key),
-            Step::Index(index) => value.get_mut(index),
+            PathStep::Key(key) => value.get_mut(key),
+            PathStep::Index(index) => value.get_mut(index),
         })
     }
 }
@@ -70,8 +70,8 @@ impl fmt::Display for ArgumentPath {
             return formatter.write_str("arguments");
         }
         self.0.iter().enumerate().try_for_each(|(depth, step)| match step {
-            Step::Key(key) => write!(formatter, "{}{}", if depth > 0 { "." } else { "" }, words::name(key)),
-            Step::Index(index) => write!(formatter, "[{index}]"),
+            PathStep::Key(key) => write!(formatter, "{}{}", if depth > 0 { "." } else { "" }, words::name(key)),
+            PathStep::Index(index) => write!(formatter, "[{index}]"),
         })
     }
 }
@@ -98,10 +98,10 @@ impl<'a> Schemas<'a> {
         Self { root, all }
     }
 
-    pub(super) fn inside(&self, step: &Step) -> Self {
+    pub(super) fn inside(&self, step: &PathStep) -> Self {
         let inner = self.all.iter().filter_map(|schema| match step {
-            Step::Key(key) => schema["properties"].get(key).or(schema.get("additionalProperties")),
-            Step::Index(index) => {
+            PathStep::Key(key) => schema["properties"].get(key).or(schema.get("additionalProperties")),
+            PathStep::Index(index) => {
                 schema["prefixItems"].get(index).or(schema["items"].get(index)).or(schema.get("items"))
             }
         });

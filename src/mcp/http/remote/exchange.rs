@@ -12,9 +12,9 @@ use tokio::{
 use tower::ServiceExt;
 
 use super::{
-    Endpoint,
+    HttpService,
     failure::{Failure, accepted},
-    session::Session,
+    session::RemoteSession,
 };
 use crate::json::{Object, quoted};
 use crate::mcp::{
@@ -36,10 +36,10 @@ const STREAM_END: Duration = Duration::from_millis(100);
 
 const INITIALIZED: &[u8] = br#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#;
 
-pub(super) struct Client {
-    endpoint: Endpoint,
+pub(super) struct HttpClient {
+    endpoint: HttpService,
     output: mpsc::Sender<Bytes>,
-    session: Mutex<Session>,
+    session: Mutex<RemoteSession>,
     /// Held while an expired session is replaced, so that the requests that notice it together start only one.
     renewal: tokio::sync::Mutex<()>,
 }
@@ -75,8 +75,8 @@ impl Stream {
     }
 }
 
-impl Client {
-    pub(super) fn new(endpoint: Endpoint, output: mpsc::Sender<Bytes>) -> Self {
+impl HttpClient {
+    pub(super) fn new(endpoint: HttpService, output: mpsc::Sender<Bytes>) -> Self {
         Self { endpoint, output, session: Mutex::default(), renewal: Default::default() }
     }
 

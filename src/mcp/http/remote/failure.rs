@@ -3,7 +3,7 @@
 use http::{Response, StatusCode};
 
 use crate::mcp::{
-    http::{Body, body::Unread},
+    http::{Body, body::Unread, mirror::HEADER_MISMATCH},
     limits::MESSAGE_BYTES,
     message::{self, INTERNAL_ERROR, Id, Message},
 };
@@ -42,9 +42,10 @@ impl Failure {
     }
 
     pub(super) fn is_about_headers(&self) -> bool {
-        const HEADER_MISMATCH: &str = "-32020";
         let Self::Error(body) = self else { return false };
-        body.get("error").and_then(|error| error.get("code")).is_some_and(|code| code.raw() == HEADER_MISMATCH)
+        body.get("error")
+            .and_then(|error| error.get("code"))
+            .is_some_and(|code| code.raw().parse() == Ok(HEADER_MISMATCH))
     }
 
     pub(super) fn reply(&self, id: &Id) -> String {

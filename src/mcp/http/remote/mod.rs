@@ -16,7 +16,7 @@ use tokio::{
 };
 use tower::{BoxError, Service, ServiceExt, util::BoxCloneSyncService};
 
-use self::exchange::Client;
+use self::exchange::HttpClient;
 use super::Body;
 use crate::mcp::message::{Id, Message, Packet, VERSION_KEY};
 
@@ -29,7 +29,7 @@ const NOTIFICATION_DEADLINE: Duration = Duration::from_secs(10);
 /// How long the server has to end the session, once the client has left.
 const FAREWELL_DEADLINE: Duration = Duration::from_secs(1);
 
-type Endpoint = BoxCloneSyncService<Request<Bytes>, Response<Body>, BoxError>;
+type HttpService = BoxCloneSyncService<Request<Bytes>, Response<Body>, BoxError>;
 
 /// Speaks streamable HTTP for a client that speaks stdio. It shapes nothing itself: put a
 /// [`Relay`](crate::mcp::stdio::Relay) in front of it.
@@ -57,7 +57,7 @@ type Endpoint = BoxCloneSyncService<Request<Bytes>, Response<Body>, BoxError>;
 /// ```
 #[derive(Debug)]
 pub struct Remote {
-    endpoint: Endpoint,
+    endpoint: HttpService,
 }
 
 impl Remote {
@@ -67,7 +67,7 @@ impl Remote {
         S: Service<Request<Bytes>, Response = Response<Body>, Error: Into<BoxError>, Future: Send>,
         S: Clone + Send + Sync + 'static,
     {
-        Self { endpoint: Endpoint::new(endpoint.map_err(Into::into)) }
+        Self { endpoint: HttpService::new(endpoint.map_err(Into::into)) }
     }
 
     /// Serves a client, given as what it writes and where it reads, until its output ends. The requests that are open
@@ -78,7 +78,7 @@ impl Remote {
     /// If reading from the client or writing to it fails.
     pub async fn run(self, (input, mut output): (impl AsyncRead + Unpin, impl AsyncWrite + Unpin)) -> io::Result<()> {
         let (sender, mut messages) = mpsc::channel::<Bytes>(WAITING_MESSAGES);
-        let client = Arc::new(Client::new(self.endpoint, sender));
+        let client = Arc::new(HttpClient::new(self.endpoint, sender));
         let inward = async move {
             let mut exchanges = Exchanges { client, running: JoinSet::new(), open: HashMap::new(), listener: None };
             let mut lines = BufReader::new(input).split(b'\n');
@@ -118,7 +118,7 @@ async fn write_line(output: &mut (impl AsyncWrite + Unpin), json: &[u8]) -> io::
 
 /// The HTTP exchanges that the client's lines have started.
 struct Exchanges {
-    client: Arc<Client>,
+    client: Arc<HttpClient>,
     running: JoinSet<()>,
     open: HashMap<Id, OpenRequest>,
     listener: Option<AbortHandle>,

@@ -3,22 +3,22 @@
 use std::collections::HashMap;
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName, HeaderValue, Method, Request, header};
+use http::{HeaderMap, HeaderValue, Method, Request, header};
 
 use crate::{
     Tool,
     json::Node,
     mcp::{
-        http::{SESSION, body, mirror},
+        http::{
+            SESSION, body,
+            mirror::{self, METHOD, VERSION},
+        },
         message::{Message, VERSION_KEY},
     },
 };
 
-const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
-const METHOD: HeaderName = HeaderName::from_static("mcp-method");
-
 #[derive(Default)]
-pub(super) struct Session {
+pub(super) struct RemoteSession {
     pub(super) id: Option<HeaderValue>,
     /// The client's `initialize`, with which another session can be started.
     pub(super) handshake: Option<Message>,
@@ -31,7 +31,7 @@ fn header_value(text: Option<Node<'_>>) -> Option<HeaderValue> {
     HeaderValue::try_from(&*text?.as_str()?).ok()
 }
 
-impl Session {
+impl RemoteSession {
     /// A request without a body, in this session.
     pub(super) fn request(&self, method: Method) -> Request<Bytes> {
         let mut request = Request::new(Bytes::new());
