@@ -5,6 +5,8 @@ mod chromium;
 #[cfg(feature = "cli")]
 mod command;
 mod fields;
+#[path = "../support/log.rs"]
+mod log;
 mod recorder;
 mod traffic;
 mod usage;

@@ -1,9 +1,6 @@
-use std::{
-    fmt,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicUsize, Ordering},
-    },
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicUsize, Ordering},
 };
 
 use serde_json::json;
@@ -11,9 +8,12 @@ use toolshape::{
     Config, Format, ShapeLayer, Tokenizer, ToolCall, ToolConfig, ToolResult,
     layer::{CallUsage, Cost, Outcome},
 };
-use tracing::{Event, Metadata, field::Field, span};
+use tracing::level_filters::LevelFilter;
 
-use crate::traffic::{call, next_page, response, send, tool};
+use crate::{
+    log::Log,
+    traffic::{call, next_page, response, send, tool},
+};
 
 fn observed(config: Config) -> (ShapeLayer, Arc<Mutex<Vec<CallUsage>>>) {
     let heard = Arc::<Mutex<Vec<_>>>::default();
@@ -77,39 +77,11 @@ async fn the_original_is_counted_only_for_a_listener() {
     assert_eq!(longest.load(Ordering::Relaxed), bytes);
 }
 
-/// Keeps each event of the usage target as `name=value` pairs.
-#[derive(Clone, Default)]
-struct Events(Arc<Mutex<Vec<String>>>);
-
-impl tracing::Subscriber for Events {
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.target() == "toolshape::usage"
-    }
-
-    fn event(&self, event: &Event<'_>) {
-        event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
-            self.0.lock().unwrap().push(format!("{field}={value:?}"))
-        });
-    }
-
-    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
-        span::Id::from_u64(1)
-    }
-
-    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
-    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-    fn enter(&self, _: &span::Id) {}
-    fn exit(&self, _: &span::Id) {}
-}
-
 #[tokio::test]
 async fn a_subscriber_hears_of_each_call() {
-    let events = Events::default();
-    // With a single subscriber, tracing would cache what another test's thread, which has none, makes of the event.
-    let _second = tracing::Dispatch::new(Events::default());
-    let _guard = tracing::subscriber::set_default(events.clone());
+    let log = Log::listen(LevelFilter::INFO);
     let result = call(&ShapeLayer::default(), "list_users", 2).await;
-    let fields = events.0.lock().unwrap();
+    let fields = log.fields();
     for field in ["message=call", "tool=\"list_users\"", "cut=false", &format!("tokens_after={}", tokens(&result))] {
         assert!(fields.iter().any(|heard| heard == field), "{field} is not in {fields:?}");
     }
