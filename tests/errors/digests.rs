@@ -188,13 +188,9 @@ async fn go_with_many_goroutines() {
 #[tokio::test]
 async fn a_trace_inside_json_leaves_the_rest_as_it_was() {
     let body = format!(r#"{{"code":1.50,"error":{{"stack":{}}}}}"#, json!(javascript()));
-    assert_snapshot!(digest(&body).await, @r#"
-    {"code":1.50,"error":{"stack":"TypeError: Cannot read properties of undefined (reading 'id')\n    at owner (/app/issues.js:41:18)\n    at async /app/main.js:7:3\n    … 30 other frames"}}
-    "#);
+    assert_snapshot!(digest(&body).await, @r#"{"code":1.50,"error":{"stack":"TypeError: Cannot read properties of undefined (reading 'id')\n    at owner (/app/issues.js:41:18)\n    at async /app/main.js:7:3\n    … 30 other frames"}}"#);
     assert_eq!(digest(&format!("[api] HTTP 500: {body}")).await, format!("[api] HTTP 500: {}", digest(&body).await));
-    assert_snapshot!(digest(&json!({"stack": Vec::from_iter(javascript().lines())}).to_string()).await, @r#"
-    {"stack":["TypeError: Cannot read properties of undefined (reading 'id')","    at owner (/app/issues.js:41:18)","    at async /app/main.js:7:3","    … 30 other frames"]}
-    "#);
+    assert_snapshot!(digest(&json!({"stack": Vec::from_iter(javascript().lines())}).to_string()).await, @r#"{"stack":["TypeError: Cannot read properties of undefined (reading 'id')","    at owner (/app/issues.js:41:18)","    at async /app/main.js:7:3","    … 30 other frames"]}"#);
 }
 
 #[tokio::test]

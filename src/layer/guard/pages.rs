@@ -35,9 +35,15 @@ pub(in crate::layer) async fn note(
     whole.filter(|_| !pages.is_empty())?;
     let added: Vec<_> = pages.into_iter().filter_map(|page| serde_json::to_string(&Shown(page, whole)).ok()).collect();
     let earlier = recall_one(storage, call, KEY).await.unwrap_or_default();
-    let earlier = earlier.lines().filter(|line| !added.iter().any(|new| new == line));
-    let lines: Vec<_> = added.iter().map(String::as_str).chain(earlier).take(PAGES_NOTED).collect();
+    let kept = lines(&earlier).filter(|line| !added.iter().any(|new| new == line));
+    let lines: Vec<_> = added.iter().map(String::as_str).chain(kept).take(PAGES_NOTED).collect();
     Some((KEY.to_owned(), lines.join("\n")))
+}
+
+/// The note is long and is split for every page, and this is faster than [`str::lines`].
+fn lines(note: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'\n', note.as_bytes()).chain([note.len()]);
+    ends.scan(0, |start, end| Some(&note[std::mem::replace(start, end + 1)..end])).filter(|line| !line.is_empty())
 }
 
 pub(super) fn may_hold(arguments: Arguments<'_>) -> bool {
@@ -55,7 +61,7 @@ pub(super) async fn problem(config: &Config, storage: &Storage, call: &ToolCall)
     }
     let arguments = call.clone();
     let sent = offload(bytes > limits::INLINE_QUERY_BYTES, move || Sent::new(arguments.arguments())).await;
-    let mut noted = note.lines().filter_map(|line| serde_json::from_str::<Shown>(line).ok());
+    let mut noted = lines(&note).filter_map(|line| serde_json::from_str::<Shown>(line).ok());
     let whole = match noted.find(|Shown(page, _)| page.stands_in_for_whole(&sent)) {
         Some(Shown(_, whole)) => whole,
         None if storage.recent.has_page(|page| page.stands_in_for_whole(&sent)) => None,
