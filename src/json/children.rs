@@ -26,7 +26,11 @@ impl<'a> Node<'a> {
     /// The children in order. A scalar has none.
     #[inline]
     pub(crate) fn entries(self) -> Children<'a> {
-        Children { document: self.document, slots: self.slot + 2..self.next_slot(), keyed: self.form == Form::Object }
+        Children {
+            document: self.document,
+            slots: self.own_slot() + 2..self.next_slot(),
+            keyed: self.form() == Form::Object,
+        }
     }
 
     /// The children that follow the one whose value is `child`.
@@ -44,7 +48,8 @@ impl<'a> Node<'a> {
     /// The keys and values of an object. Anything else has none.
     #[inline]
     pub(crate) fn members(self) -> Members<'a> {
-        Members(self.entries())
+        let entries = self.entries();
+        Members { document: self.document, slots: if entries.keyed { entries.slots } else { 0..0 } }
     }
 
     /// The value of a member. Among duplicates the last wins, as it does in JavaScript.
@@ -62,8 +67,8 @@ impl<'a> Node<'a> {
 
     fn milestones(self) -> &'a [Milestone] {
         let all = &self.document.index.milestones;
-        let own = &all[all.partition_point(|milestone| milestone.container < self.slot)..];
-        &own[..own.partition_point(|milestone| milestone.container == self.slot)]
+        let own = &all[all.partition_point(|milestone| milestone.container < self.own_slot())..];
+        &own[..own.partition_point(|milestone| milestone.container == self.own_slot())]
     }
 
     /// The entries from the `passed`th milestone on, with their positions.
@@ -77,6 +82,9 @@ impl<'a> Node<'a> {
 
     /// The number of children, in logarithmic time.
     pub(crate) fn len(self) -> usize {
+        if self.inner_slots().len() <= STRIDE {
+            return self.entries().count();
+        }
         self.entries_after(self.milestones().len()).last().map_or(0, |(position, _)| position + 1)
     }
 
@@ -88,8 +96,7 @@ impl<'a> Node<'a> {
 
     /// The entries that end after `offset`, with their positions, found in logarithmic time.
     pub(crate) fn entries_past(self, offset: usize) -> impl Iterator<Item = (usize, Child<'a>)> + Clone {
-        let passed =
-            self.milestones().partition_point(|milestone| self.tape().head(milestone.child).start as usize <= offset);
+        let passed = self.milestones().partition_point(|milestone| self.tape().head(milestone.child).start() <= offset);
         self.entries_after(passed).skip_while(move |(_, entry)| entry.value.span().end <= offset)
     }
 
@@ -125,7 +132,7 @@ impl<'a> Iterator for Children<'a> {
         }
         let document = self.document;
         let slot = self.slots.start;
-        let key = self.keyed.then_some(Node { document, slot, form: Form::Key });
+        let key = self.keyed.then(|| Node::key(document, slot));
         let value = Node::new(document, slot + u32::from(self.keyed));
         self.slots.start = value.next_slot();
         Some(Child { key, value })
@@ -133,15 +140,23 @@ impl<'a> Iterator for Children<'a> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Members<'a>(Children<'a>);
+pub(crate) struct Members<'a> {
+    document: &'a Document,
+    slots: Range<u32>,
+}
 
 impl<'a> Iterator for Members<'a> {
     type Item = (Node<'a>, Node<'a>);
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let Child { key, value } = self.0.next()?;
-        Some((key?, value))
+        if self.slots.is_empty() {
+            return None;
+        }
+        let value = Node::new(self.document, self.slots.start + 1);
+        let key = Node::key(self.document, self.slots.start);
+        self.slots.start = value.next_slot();
+        Some((key, value))
     }
 }
 

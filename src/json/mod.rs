@@ -5,17 +5,20 @@
 
 mod children;
 mod document;
+mod keys;
 mod node;
 mod nodes;
 mod object;
 mod path;
 mod scan;
 mod spelling;
+mod stops;
 mod string;
 mod tape;
 
 pub(crate) use children::Child;
 pub(crate) use document::Document;
+pub(crate) use keys::Keys;
 pub(crate) use node::{Kind, Node};
 pub(crate) use nodes::Nodes;
 pub(crate) use object::Object;

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt, ops::Range};
 
 use super::{
     Document, string,
-    tape::{Form, Tape},
+    tape::{Form, Head, Tape},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,14 +21,39 @@ pub(crate) enum Kind {
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {
     pub(super) document: &'a Document,
-    pub(super) slot: u32,
-    pub(super) form: Form,
+    /// From the lowest bit on: its [`Head`], whether it is a key, and its slot. As one number, it stays in a register.
+    place: u64,
 }
 
+const KEY_BIT: u64 = 1 << u32::BITS;
+const SLOT_SHIFT: u32 = u32::BITS + 1;
+
 impl<'a> Node<'a> {
-    #[inline]
+    /// The value at `slot`.
+    #[inline(always)]
     pub(super) fn new(document: &'a Document, slot: u32) -> Self {
-        Self { document, slot, form: document.index.tape.head(slot).form }
+        Self { document, place: u64::from(slot) << SLOT_SHIFT | u64::from(document.index.tape.head(slot).0) }
+    }
+
+    /// The key at `slot`.
+    #[inline(always)]
+    pub(super) fn key(document: &'a Document, slot: u32) -> Self {
+        Self { document, place: Self::new(document, slot).place | KEY_BIT }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_key(self) -> bool {
+        self.place & KEY_BIT != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn form(self) -> Form {
+        Head(self.place as u32).form()
+    }
+
+    #[inline(always)]
+    pub(super) fn own_slot(self) -> u32 {
+        (self.place >> SLOT_SHIFT) as u32
     }
 
     pub(crate) fn document(self) -> &'a Document {
@@ -48,13 +73,13 @@ impl<'a> Node<'a> {
 
     #[inline]
     fn is_string(self) -> bool {
-        matches!(self.form, Form::String | Form::Key)
+        self.form() == Form::String
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn kind(self) -> Kind {
-        match self.form {
-            Form::String | Form::Key => Kind::String,
+        match self.form() {
+            Form::String => Kind::String,
             Form::Object => Kind::Object,
             Form::Array => Kind::Array,
             Form::Bare => match self.onward().first() {
@@ -67,13 +92,13 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub(crate) fn is_container(self) -> bool {
-        matches!(self.form, Form::Array | Form::Object)
+        matches!(self.form(), Form::Array | Form::Object)
     }
 
     /// A number below [`Document::slots`] that no other node has, for tables that hold something for each node.
     #[inline]
     pub(crate) fn slot(self) -> usize {
-        self.slot as usize
+        self.own_slot() as usize
     }
 
     /// The slots of everything inside this node.
@@ -85,16 +110,18 @@ impl<'a> Node<'a> {
     /// The offset in the document's text. It also identifies the node.
     #[inline]
     pub(crate) fn start(self) -> usize {
-        self.tape().head(self.slot).start as usize
+        Head(self.place as u32).start()
     }
 
     #[inline(always)]
     pub(crate) fn span(self) -> Range<usize> {
         let start = self.start();
-        let end = match self.form {
-            Form::String => self.tape().end(self.slot) as usize,
-            Form::Key => key_end(&self.document.text.as_bytes()[..self.tape().head(self.slot + 1).start as usize]),
-            Form::Array | Form::Object => start + self.tape().extent(self.slot).bytes as usize,
+        let end = match self.form() {
+            Form::String if self.is_key() => {
+                key_end(&self.document.text.as_bytes()[..self.tape().head(self.own_slot() + 1).start()])
+            }
+            Form::String => self.tape().end(self.own_slot()).end as usize,
+            Form::Array | Form::Object => start + self.tape().extent(self.own_slot()).bytes as usize,
             Form::Bare => start + bare_length(self.onward()),
         };
         start..end
@@ -104,6 +131,22 @@ impl<'a> Node<'a> {
     #[inline(always)]
     pub(crate) fn raw(self) -> &'a str {
         &self.document.text[self.span()]
+    }
+
+    /// As [`raw`](Self::raw), for comparing and hashing. Slicing bytes takes fewer checks than slicing text.
+    #[inline(always)]
+    pub(crate) fn spelling(self) -> &'a [u8] {
+        &self.document.text.as_bytes()[self.span()]
+    }
+
+    /// Whether this is a string with a backslash in its spelling.
+    #[inline(always)]
+    pub(crate) fn has_escapes(self) -> bool {
+        match self.form() {
+            Form::String if self.is_key() => self.spelling().contains(&b'\\'),
+            Form::String => self.tape().end(self.own_slot()).has_escapes,
+            Form::Bare | Form::Array | Form::Object => false,
+        }
     }
 
     /// As [`raw`](Self::raw), but without the quotes of a string. Escapes stay as they are.
@@ -116,7 +159,8 @@ impl<'a> Node<'a> {
 
     /// The text of a string, where a lone surrogate becomes U+FFFD.
     pub(crate) fn as_str(self) -> Option<Cow<'a, str>> {
-        self.is_string().then(|| string::unescaped(self.raw()))
+        self.is_string()
+            .then(|| if self.has_escapes() { string::unescaped(self.raw()) } else { self.unquoted().into() })
     }
 
     /// The text of a string or the spelling of a number: the two forms that an id takes.
@@ -127,25 +171,24 @@ impl<'a> Node<'a> {
     /// Whether this is the value `null`, `""`, `[]` or `{}`.
     #[inline(always)]
     pub(crate) fn is_blank(self) -> bool {
-        match self.form {
+        match self.form() {
             Form::Bare => self.onward().first() == Some(&b'n'),
-            Form::String => self.span().len() == 2,
-            Form::Array | Form::Object => self.next_slot() == self.slot + 2,
-            Form::Key => false,
+            Form::String => self.onward().get(1) == Some(&b'"'),
+            Form::Array | Form::Object => self.next_slot() == self.own_slot() + 2,
         }
     }
 
     #[inline(always)]
     pub(super) fn next_slot(self) -> u32 {
-        match self.form {
-            Form::Bare | Form::Key => self.slot + 1,
-            Form::String => self.slot + 2,
-            Form::Array | Form::Object => self.slot + self.tape().extent(self.slot).slots,
+        match self.form() {
+            Form::Bare => self.own_slot() + 1,
+            Form::String => self.own_slot() + 2 - u32::from(self.is_key()),
+            Form::Array | Form::Object => self.own_slot() + self.tape().extent(self.own_slot()).slots,
         }
     }
 
-    /// Whether this is spelled as the JSON string `literal`. It need not find the end of a key.
-    #[inline]
+    /// Whether its spelling starts with `literal`, which may be a whole JSON string. It need not find the end of a key.
+    #[inline(always)]
     pub(crate) fn is_literal(self, literal: &str) -> bool {
         self.onward().starts_with(literal.as_bytes())
     }
@@ -166,7 +209,7 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub(crate) fn brackets(self) -> Option<(char, char)> {
-        match self.form {
+        match self.form() {
             Form::Array => Some(('[', ']')),
             Form::Object => Some(('{', '}')),
             _ => None,
@@ -181,6 +224,7 @@ fn key_end(before_value: &[u8]) -> usize {
 }
 
 /// The length of the number, `true`, `false` or `null` that starts `text`.
+#[inline]
 fn bare_length(text: &[u8]) -> usize {
     match text.first() {
         Some(b'n' | b't') => 4,

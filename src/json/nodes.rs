@@ -2,58 +2,44 @@
 
 use smallvec::SmallVec;
 
-use super::{Document, Node, tape::Form};
+use super::{Document, Node};
 
-/// A node without its document.
-#[derive(Clone, Copy)]
-#[repr(Rust, packed)]
-struct Handle {
-    slot: u32,
-    form: Form,
-}
-
-impl Handle {
-    #[inline]
-    fn node(self, document: &Document) -> Node<'_> {
-        Node { document, slot: self.slot, form: self.form }
-    }
-}
-
-/// Nodes of one document, in 5 bytes each where a `Vec` takes 16. The first few need no allocation.
+/// Values of one document, in 4 bytes each where a `Vec` takes 16. The first few need no allocation.
 #[derive(Clone, Default)]
 pub(crate) struct Nodes<'a> {
     document: Option<&'a Document>,
-    handles: SmallVec<[Handle; 4]>,
+    slots: SmallVec<[u32; 4]>,
 }
 
 impl<'a> Nodes<'a> {
     pub(crate) fn with_capacity(capacity: usize) -> Self {
-        Self { document: None, handles: SmallVec::with_capacity(capacity) }
+        Self { document: None, slots: SmallVec::with_capacity(capacity) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, node: Node<'a>) {
+        debug_assert!(!node.is_key());
         self.document = Some(node.document());
-        self.handles.push(Handle { slot: node.slot, form: node.form });
+        self.slots.push(node.own_slot());
     }
 
     pub(crate) fn pop(&mut self) {
-        self.handles.pop();
+        self.slots.pop();
     }
 
     #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.handles.len()
+        self.slots.len()
     }
 
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
-        self.handles.is_empty()
+        self.slots.is_empty()
     }
 
     #[inline]
     pub(crate) fn get(&self, position: usize) -> Option<Node<'a>> {
-        Some(self.handles.get(position)?.node(self.document?))
+        Some(Node::new(self.document?, *self.slots.get(position)?))
     }
 
     #[inline]
@@ -63,11 +49,12 @@ impl<'a> Nodes<'a> {
 
     #[inline]
     pub(crate) fn iter(&self) -> impl Iterator<Item = Node<'a>> + Clone {
-        self.handles.iter().map_while(|handle| Some(handle.node(self.document?)))
+        let document = self.document;
+        self.slots.iter().map_while(move |slot| Some(Node::new(document?, *slot)))
     }
 
     pub(crate) fn retain(&mut self, keep: impl Fn(Node<'a>) -> bool) {
-        self.handles.retain(|handle| self.document.is_some_and(|document| keep(handle.node(document))));
+        self.slots.retain(|slot| self.document.is_some_and(|document| keep(Node::new(document, *slot))));
     }
 
     /// The length of them all as they are spelled.
@@ -81,17 +68,17 @@ impl<'a> IntoIterator for Nodes<'a> {
     type IntoIter = IntoIter<'a>;
 
     fn into_iter(self) -> IntoIter<'a> {
-        IntoIter(self.document, self.handles.into_iter())
+        IntoIter(self.document, self.slots.into_iter())
     }
 }
 
-pub(crate) struct IntoIter<'a>(Option<&'a Document>, smallvec::IntoIter<[Handle; 4]>);
+pub(crate) struct IntoIter<'a>(Option<&'a Document>, smallvec::IntoIter<[u32; 4]>);
 
 impl<'a> Iterator for IntoIter<'a> {
     type Item = Node<'a>;
 
     fn next(&mut self) -> Option<Node<'a>> {
-        Some(self.1.next()?.node(self.0?))
+        Some(Node::new(self.0?, self.1.next()?))
     }
 }
 

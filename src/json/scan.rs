@@ -1,13 +1,13 @@
 //! Checks JSON text (RFC 8259) and indexes it, in one pass that decodes nothing.
 //!
-//! Most of a response is the inside of strings and indentation, so both are passed over eight bytes at a time. An
-//! escaped lone surrogate is accepted, since JavaScript writes one when it slices a string.
+//! An escaped lone surrogate is accepted, since JavaScript writes one when it slices a string.
 
 use std::cell::Cell;
 
 use super::{
     document::{Index, Milestone, STRIDE},
-    tape::{Form, Tape},
+    stops::Stops,
+    tape::{Form, StringEnd, Tape},
 };
 use crate::limits;
 
@@ -24,7 +24,8 @@ pub(super) fn index(text: &[u8], opaque: Option<&str>) -> Option<Index> {
     let mut slots = SLOTS.take();
     slots.clear();
     slots.reserve(text.len() / 4);
-    let mut scan = Scan { text, opaque, spaces: 0, index: Index { tape: Tape::new(slots), ..Index::default() } };
+    let index = Index { tape: Tape::new(slots), ..Index::default() };
+    let mut scan = Scan { text, stops: Stops::new(text), opaque, spaces: 0, index };
     let (start, first) = scan.token(0)?;
     let end = scan.value(start, first, 0, 0)?;
     if scan.token(end).is_some() {
@@ -50,6 +51,7 @@ pub(crate) fn is_number(text: &str) -> bool {
 /// Each method takes the offset at which something starts, and returns the one at which it ends.
 struct Scan<'a> {
     text: &'a [u8],
+    stops: Stops<'a>,
     opaque: Option<&'a str>,
     /// The white space that was passed over.
     spaces: usize,
@@ -59,15 +61,40 @@ struct Scan<'a> {
 impl Scan<'_> {
     /// The offset and the first byte of the next token.
     #[inline(always)]
-    fn token(&mut self, mut at: usize) -> Option<(usize, u8)> {
+    fn token(&mut self, at: usize) -> Option<(usize, u8)> {
+        let byte = *self.text.get(at)?;
+        if byte > b' ' {
+            return Some((at, byte));
+        }
+        let start = self.stops.next_visible(at);
+        self.spaces += start - at;
+        Some((start, *self.text.get(start)?))
+    }
+
+    /// The token after the colon that follows a key.
+    #[inline(always)]
+    fn after_colon(&mut self, key_end: usize) -> Option<(usize, u8)> {
+        let (colon, b':') = self.token(key_end)? else { return None };
+        // Nearly every document has one space here or none, so the processor foresees this test.
+        if self.text.get(colon + 1) == Some(&b' ') {
+            self.spaces += 1;
+            return self.token(colon + 2);
+        }
+        self.token(colon + 1)
+    }
+
+    #[inline(always)]
+    fn string(&mut self, start: usize) -> Option<StringEnd> {
+        let mut at = start + 1;
+        let mut has_escapes = false;
         loop {
-            let byte = *self.text.get(at)?;
-            if byte > b' ' || !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') {
-                return Some((at, byte));
+            at = self.stops.next_special(at);
+            match *self.text.get(at)? {
+                b'"' => return Some(StringEnd { end: at as u32 + 1, has_escapes }),
+                b'\\' => at = escape_end(self.text, at)?,
+                _ => return None,
             }
-            let indentation = word_at(self.text, at + 1).map_or(0, |word| first_set(word ^ each(b' ')));
-            self.spaces += 1 + indentation;
-            at += 1 + indentation;
+            has_escapes = true;
         }
     }
 
@@ -77,9 +104,9 @@ impl Scan<'_> {
         let word = |word: &[u8]| self.text[start..].starts_with(word).then_some(start + word.len());
         let end = match first {
             b'"' => {
-                let end = string_end(self.text, start)?;
-                self.index.tape.push_string(start as u32, end as u32);
-                return Some(end);
+                let string = self.string(start)?;
+                self.index.tape.push_string(start as u32, string);
+                return Some(string.end as usize);
             }
             b'[' | b'{' if depth >= limits::NESTING => return self.unindexed(start, first),
             b'[' => return self.array(start, depth + 1, path + "[]".len()),
@@ -89,7 +116,7 @@ impl Scan<'_> {
             b'f' => word(b"false"),
             _ => number_end(self.text, start),
         }?;
-        self.index.tape.push(start as u32);
+        self.index.tape.push(start as u32, Form::Bare);
         self.index.longest_path = self.index.longest_path.max(path + end - start);
         Some(end)
     }
@@ -120,14 +147,13 @@ impl Scan<'_> {
         while children > 0 || byte != b'}' {
             (byte == b'"').then_some(())?;
             self.count_child(slot, &mut children);
-            self.index.tape.push(at as u32);
-            let key_end = string_end(self.text, at)?;
+            self.index.tape.push(at as u32, Form::String);
+            let key_end = self.string(at)?.end as usize;
             let key_bytes = key_end - at + ":".len();
             longest_key = longest_key.max(key_bytes);
             let is_opaque = opaque.is_some_and(|name| name == &self.text[at + 1..key_end - 1]);
 
-            let (colon, b':') = self.token(key_end)? else { return None };
-            let (value, first) = self.token(colon + 1)?;
+            let (value, first) = self.after_colon(key_end)?;
             let end = self.value(value, first, if is_opaque { limits::NESTING } else { depth }, path + key_bytes)?;
             (at, byte) = self.token(end)?;
             match byte {
@@ -165,58 +191,7 @@ impl Scan<'_> {
     }
 }
 
-/// The eight bytes from `at` on, the first in the lowest bits.
 #[inline(always)]
-fn word_at(text: &[u8], at: usize) -> Option<u64> {
-    text.get(at..)?.first_chunk().copied().map(u64::from_le_bytes)
-}
-
-/// A word with `byte` in each of its places.
-const fn each(byte: u8) -> u64 {
-    u64::from_le_bytes([byte; 8])
-}
-
-/// The place of the first byte that is not zero, or 8.
-#[inline(always)]
-fn first_set(word: u64) -> usize {
-    word.trailing_zeros() as usize / 8
-}
-
-/// A word whose first set byte is the first one of `word` that is less than `bound`. Only there does the subtraction
-/// borrow, and so set a high bit that the byte itself lacks.
-#[inline(always)]
-fn less_than(word: u64, bound: u8) -> u64 {
-    word.wrapping_sub(each(bound)) & !word & each(0x80)
-}
-
-/// ```text
-/// loop:
-///     pass over the bytes that are no quote, backslash or control character, eight at a time
-///     a quote ends the string; a backslash must start an escape; a control character is an error
-/// ```
-#[inline(always)]
-fn string_end(text: &[u8], start: usize) -> Option<usize> {
-    let mut at = start + 1;
-    loop {
-        while let Some(word) = word_at(text, at) {
-            // Flipping one bit moves the quote next to the control characters, so one comparison finds both.
-            let special = less_than(word ^ each(b'"' ^ b' '), b' ' + 1) | less_than(word ^ each(b'\\'), 1);
-            if special != 0 {
-                at += first_set(special);
-                break;
-            }
-            at += size_of::<u64>();
-        }
-        at = match *text.get(at)? {
-            b'"' => return Some(at + 1),
-            b'\\' => escape_end(text, at)?,
-            ..b' ' => return None,
-            // The last few bytes of the text do not fill a word.
-            _ => at + 1,
-        };
-    }
-}
-
 fn escape_end(text: &[u8], start: usize) -> Option<usize> {
     match text.get(start + 1..)? {
         [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => Some(start + r"\n".len()),
@@ -227,19 +202,22 @@ fn escape_end(text: &[u8], start: usize) -> Option<usize> {
     }
 }
 
-#[inline]
+/// The end of the digits that start at `start`. `None` if there are none.
+#[inline(always)]
+fn digits_end(text: &[u8], start: usize) -> Option<usize> {
+    let count = text.get(start..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    (count > 0).then_some(start + count)
+}
+
+#[inline(always)]
 fn number_end(text: &[u8], start: usize) -> Option<usize> {
-    let digits_end = |from: usize| {
-        let count = text.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (count > 0).then_some(from + count)
-    };
     let mut at = start + usize::from(text.get(start) == Some(&b'-'));
-    at = if *text.get(at)? == b'0' { at + 1 } else { digits_end(at)? };
+    at = if *text.get(at)? == b'0' { at + 1 } else { digits_end(text, at)? };
     if text.get(at) == Some(&b'.') {
-        at = digits_end(at + 1)?;
+        at = digits_end(text, at + 1)?;
     }
     if let Some(b'e' | b'E') = text.get(at) {
-        at = digits_end(at + 1 + usize::from(matches!(text.get(at + 1), Some(b'+' | b'-'))))?;
+        at = digits_end(text, at + 1 + usize::from(matches!(text.get(at + 1), Some(b'+' | b'-'))))?;
     }
     Some(at)
 }
@@ -278,8 +256,8 @@ mod tests {
     }
 
     #[test]
-    fn a_string_ends_at_any_place_in_a_word() {
-        for length in 0..40 {
+    fn a_string_ends_at_any_place_in_a_block() {
+        for length in 0..140 {
             let plain = "!".repeat(length);
             assert!(Document::parse(format!("\"{plain}\"")).is_some());
             for bad in ["\"", "\"\x1f\"", "\"\\x\"", "\"\\u12\"", "\"\\"] {

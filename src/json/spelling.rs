@@ -42,7 +42,23 @@ impl<'a> Node<'a> {
     pub(crate) fn push_minified(self, out: &mut String) {
         match self.brackets().filter(|_| !self.is_minified()) {
             Some(brackets) => self.push_children(brackets, out),
-            None => out.push_str(self.raw()),
+            None => self.push_raw(out),
+        }
+    }
+
+    /// Appends the value as it is spelled.
+    #[inline(always)]
+    pub(crate) fn push_raw(self, out: &mut String) {
+        /// Copying a fixed length and taking the excess back is faster than copying the exact one.
+        const SHORT: usize = 32;
+        let span = self.span();
+        let end = out.len() + span.len();
+        match self.document.text.get(span.start..span.start + SHORT).filter(|_| span.len() <= SHORT) {
+            Some(ahead) => {
+                out.push_str(ahead);
+                out.truncate(end);
+            }
+            None => out.push_str(&self.document.text[span]),
         }
     }
 
@@ -53,7 +69,7 @@ impl<'a> Node<'a> {
                 out.push(',');
             }
             if let Some(key) = key {
-                out.push_str(key.raw());
+                key.push_raw(out);
                 out.push(':');
             }
             value.push_minified(out);

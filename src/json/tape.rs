@@ -3,7 +3,7 @@
 //! | value | slots |
 //! | --- | --- |
 //! | key, number, `true`, `false`, `null` | [`Head`] |
-//! | string | head, end |
+//! | string | head, [`StringEnd`] |
 //! | array, object | head, [`Extent`] |
 //!
 //! So no value has more slots than bytes, and stepping over one does not read the text.
@@ -16,17 +16,20 @@ pub(super) const LONGEST_TEXT: usize = 1 << 30;
 pub(super) enum Form {
     /// A number, `true`, `false` or `null`.
     Bare,
+    /// A key too, though that has no second slot.
     String,
     Array,
     Object,
-    /// No head says so: a key is known by its place.
-    Key,
 }
 
+/// Where a value starts, and its form.
 #[derive(Clone, Copy)]
-pub(super) struct Head {
-    pub(super) start: u32,
-    pub(super) form: Form,
+pub(super) struct Head(pub(super) u32);
+
+#[derive(Clone, Copy)]
+pub(super) struct StringEnd {
+    pub(super) end: u32,
+    pub(super) has_escapes: bool,
 }
 
 /// How far a container reaches from its own start and slot.
@@ -47,9 +50,24 @@ pub(super) struct Tape {
 }
 
 impl Head {
-    #[inline]
-    fn packed(start: u32, form: Form) -> u32 {
-        start << 2 | form as u32 & 3
+    #[inline(always)]
+    fn new(start: u32, form: Form) -> Self {
+        Self(start << 2 | form as u32)
+    }
+
+    #[inline(always)]
+    pub(super) fn start(self) -> usize {
+        (self.0 >> 2) as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn form(self) -> Form {
+        match self.0 & 3 {
+            0 => Form::Bare,
+            1 => Form::String,
+            2 => Form::Array,
+            _ => Form::Object,
+        }
     }
 }
 
@@ -67,27 +85,27 @@ impl Tape {
         size_of_val(&*self.slots) + size_of_val(&*self.large)
     }
 
-    /// Adds a value that has one slot.
+    /// Adds a key, or a value that has one slot.
     #[inline]
-    pub(super) fn push(&mut self, start: u32) {
-        self.slots.push(Head::packed(start, Form::Bare));
+    pub(super) fn push(&mut self, start: u32, form: Form) {
+        self.slots.push(Head::new(start, form).0);
     }
 
     #[inline]
-    pub(super) fn push_string(&mut self, start: u32, end: u32) {
-        self.slots.extend_from_slice(&[Head::packed(start, Form::String), end]);
+    pub(super) fn push_string(&mut self, start: u32, StringEnd { end, has_escapes }: StringEnd) {
+        self.slots.extend_from_slice(&[Head::new(start, Form::String).0, end << 1 | u32::from(has_escapes)]);
     }
 
     /// Adds a container, and returns the slot by which to close it after its children.
     #[inline]
     pub(super) fn open(&mut self, start: u32, form: Form) -> u32 {
-        self.slots.extend_from_slice(&[Head::packed(start, form), 0]);
+        self.slots.extend_from_slice(&[Head::new(start, form).0, 0]);
         self.len() - 2
     }
 
     #[inline]
     pub(super) fn close(&mut self, slot: u32, end: u32) {
-        let extent = Extent { bytes: end - self.head(slot).start, slots: self.len() - slot };
+        let extent = Extent { bytes: end - self.head(slot).start() as u32, slots: self.len() - slot };
         self.slots[slot as usize + 1] = if extent.bytes < FIRST_LARGE >> 16 {
             extent.bytes << 16 | extent.slots
         } else {
@@ -98,20 +116,14 @@ impl Tape {
 
     #[inline(always)]
     pub(super) fn head(&self, slot: u32) -> Head {
-        let packed = self.slots[slot as usize];
-        let form = match packed & 3 {
-            0 => Form::Bare,
-            1 => Form::String,
-            2 => Form::Array,
-            _ => Form::Object,
-        };
-        Head { start: packed >> 2, form }
+        Head(self.slots[slot as usize])
     }
 
     /// The end of the string at `slot`.
     #[inline(always)]
-    pub(super) fn end(&self, slot: u32) -> u32 {
-        self.slots[slot as usize + 1]
+    pub(super) fn end(&self, slot: u32) -> StringEnd {
+        let packed = self.slots[slot as usize + 1];
+        StringEnd { end: packed >> 1, has_escapes: packed & 1 == 1 }
     }
 
     /// The extent of the container at `slot`.

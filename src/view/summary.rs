@@ -1,16 +1,16 @@
 //! What is true of all the values of one field: their kinds, their range, and how often each occurs.
 
-use std::{borrow::Cow, cmp::Reverse, collections::HashMap, fmt::Write as _};
+use std::{borrow::Cow, cmp::Reverse, fmt::Write as _, hash::BuildHasher};
 
+use indexmap::IndexMap;
 use smallvec::SmallVec;
 
 use super::notice::literal;
-use crate::json::{Kind, Node, quoted, spelled_chars, unescaped};
+use crate::json::{Kind, Node, spelled_chars};
 
 /// Values are counted one by one up to this many different ones, and while each is at most this long.
 const COUNTED_VALUES: usize = 200;
 const COUNTED_BYTES: usize = 120;
-const COMPARED_VALUES: usize = 4;
 /// An example is clipped to this many characters.
 const EXAMPLE_CHARS: usize = 36;
 const DAY: &str = "2020-01-31";
@@ -30,80 +30,79 @@ pub(super) struct Summary<'a> {
     /// Of the strings, numbers and booleans. `None` if they are too many or too long to count.
     pub(super) counts: Option<Counts<'a>>,
     /// The least and the greatest number.
-    number_range: Option<[(Magnitude, Node<'a>); 2]>,
+    number_range: Option<[Number<'a>; 2]>,
     /// The least and the greatest string, if all of them start with a date.
     date_range: Option<[&'a str; 2]>,
     /// The last string that is not empty, if there is one. The first records are shown anyway.
     example: Option<Node<'a>>,
 }
 
-/// A number for comparing. The integer tells long ids apart that are the same as floats.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-struct Magnitude(f64, i128);
+#[derive(Clone, Copy)]
+struct Number<'a> {
+    node: Node<'a>,
+    magnitude: f64,
+}
 
-impl Magnitude {
-    fn of(spelling: &str) -> Self {
-        match spelling.parse::<i64>() {
-            Ok(integer) => Self(integer as f64, integer.into()),
-            Err(_) => {
-                let float = spelling.parse().unwrap_or_default();
-                Self(float, spelling.parse().unwrap_or(float as i128))
-            }
-        }
+impl Number<'_> {
+    fn is_less_than(self, other: Self) -> bool {
+        // Long ids that differ may be the same as floats.
+        let integer = |number: Self| number.node.raw().parse().unwrap_or(number.magnitude as i128);
+        self.magnitude < other.magnitude || self.magnitude == other.magnitude && integer(self) < integer(other)
     }
 }
 
 fn starts_with_date(text: &str) -> bool {
-    let is_alike = |(byte, model): (u8, u8)| if model == b'-' { byte == b'-' } else { byte.is_ascii_digit() };
-    text.len() >= DAY.len() && text.len() <= EXAMPLE_CHARS && text.bytes().zip(DAY.bytes()).all(is_alike)
+    let is_alike = |(byte, model): (&u8, u8)| if model == b'-' { *byte == b'-' } else { byte.is_ascii_digit() };
+    let start = text.as_bytes().first_chunk::<{ DAY.len() }>().filter(|_| text.len() <= EXAMPLE_CHARS);
+    start.is_some_and(|start| start.iter().zip(DAY.bytes()).all(is_alike))
 }
 
 impl<'a> Summary<'a> {
     pub(super) fn of(values: impl Iterator<Item = Node<'a>>) -> Self {
         let mut summary = Self::default();
-        let mut counter = Some(ValueCounter::default());
+        let mut counter = ValueCounter::new();
         for value in values {
             summary.total += 1;
             match value.kind() {
                 Kind::Null => summary.nulls += 1,
                 Kind::Object => summary.objects += 1,
                 Kind::Array => summary.arrays += 1,
-                kind => {
-                    let spelling = value.raw();
-                    match kind {
-                        Kind::String => summary.add_string(value, spelling),
-                        Kind::Number => summary.add_number(value, spelling),
-                        _ => {}
+                Kind::Bool => _ = counter.add(value),
+                // A value that has come before widens no range.
+                Kind::Number => {
+                    if counter.add(value) != Seen::Before {
+                        summary.widen_numbers(value);
                     }
-                    counter.take_if(|counter| !counter.add(value, spelling));
+                    summary.numbers += 1;
+                }
+                Kind::String => {
+                    if counter.add(value) != Seen::Before && (summary.strings == 0 || summary.are_dates()) {
+                        summary.widen_dates(value.unquoted());
+                    }
+                    if !value.is_blank() || summary.example.is_none() {
+                        summary.example = Some(value);
+                    }
+                    summary.strings += 1;
                 }
             }
         }
-        summary.counts = counter.map(ValueCounter::into_counts);
+        summary.counts = counter.counts();
         summary
     }
 
-    fn add_string(&mut self, value: Node<'a>, spelling: &'a str) {
-        let text = &spelling[1..spelling.len() - 1];
-        if self.strings == 0 || self.date_range.is_some() {
-            let [least, greatest] = self.date_range.unwrap_or([text; 2]);
-            self.date_range = starts_with_date(text).then(|| [least.min(text), greatest.max(text)]);
-        }
-        self.strings += 1;
-        if !text.is_empty() || self.example.is_none() {
-            self.example = Some(value);
-        }
+    fn widen_dates(&mut self, text: &'a str) {
+        let [least, greatest] = self.date_range.unwrap_or([text; 2]);
+        self.date_range = starts_with_date(text).then(|| [least.min(text), greatest.max(text)]);
     }
 
-    fn add_number(&mut self, value: Node<'a>, spelling: &str) {
-        let number = (Magnitude::of(spelling), value);
-        let [least, greatest] = self.number_range.get_or_insert([number; 2]);
-        if number.0 < least.0 {
-            *least = number;
-        } else if number.0 > greatest.0 {
-            *greatest = number;
+    fn widen_numbers(&mut self, node: Node<'a>) {
+        let number = Number { node, magnitude: node.raw().parse().unwrap_or_default() };
+        match &mut self.number_range {
+            None => self.number_range = Some([number; 2]),
+            Some([least, _]) if number.is_less_than(*least) => *least = number,
+            Some([_, greatest]) if greatest.is_less_than(number) => *greatest = number,
+            Some(_) => {}
         }
-        self.numbers += 1;
     }
 
     /// How many strings, numbers and booleans there are.
@@ -128,7 +127,7 @@ impl<'a> Summary<'a> {
     /// The range of the numbers and of the dates, and an example of the other strings.
     pub(super) fn in_brief(&self) -> String {
         let numbers =
-            self.number_range.map(|range| range.map(|(_, number)| spelled(number, EXAMPLE_CHARS).into_owned()));
+            self.number_range.map(|range| range.map(|number| spelled(number.node, EXAMPLE_CHARS).into_owned()));
         let dates = self.date_range.map(|[least, greatest]| {
             // One end shows how the times are written. Of the other, the day is enough.
             let chars = if least[..DAY.len()] == greatest[..DAY.len()] { EXAMPLE_CHARS } else { DAY.len() };
@@ -167,48 +166,82 @@ pub(super) fn spelled(value: Node<'_>, most: usize) -> Cow<'_, str> {
     literal(&start, most).into()
 }
 
-/// Counts equal values, however their strings are escaped.
-#[derive(Default)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Seen {
+    Before,
+    /// It is new, or the counting has stopped.
+    PerhapsNot,
+}
+
+/// Counts equal values, until they are too many or too long.
+///
+/// Every field of an overview needs one. So it has a hash table of its own, which takes no allocation.
 struct ValueCounter<'a> {
-    counts: Counts<'a>,
-    /// Most fields have few values, which are found sooner by comparing than by hashing.
-    first: SmallVec<[Cow<'a, str>; COMPARED_VALUES]>,
-    later: HashMap<Cow<'a, str>, usize, foldhash::fast::RandomState>,
+    /// The different spellings, in their order.
+    counted: SmallVec<[Counted<'a>; COUNTED_VALUES.next_power_of_two()]>,
+    /// A spelling's position in `counted`, from 1, stands at its hash or at the next place that was free.
+    table: [u8; TABLE_PLACES],
+    hasher: foldhash::fast::RandomState,
+    has_stopped: bool,
+}
+
+const TABLE_PLACES: usize = (COUNTED_VALUES * 4).next_power_of_two();
+
+struct Counted<'a> {
+    spelling: &'a [u8],
+    value: Node<'a>,
+    count: usize,
 }
 
 impl<'a> ValueCounter<'a> {
-    /// False once the values are too many or too long.
-    fn add(&mut self, value: Node<'a>, spelling: &'a str) -> bool {
-        let position = match self.first.iter().position(|known| known == spelling) {
-            Some(position) => position,
-            None if spelling.len() > COUNTED_BYTES => return false,
-            None if spelling.contains('\\') => self.position(quoted(&unescaped(spelling)).into()),
-            None => self.position(spelling.into()),
-        };
-        if position == self.counts.len() {
-            self.counts.push((value, 0));
-        }
-        self.counts[position].1 += 1;
-        self.counts.len() <= COUNTED_VALUES
+    #[inline(always)]
+    fn new() -> Self {
+        Self { counted: SmallVec::new(), table: [0; _], hasher: Default::default(), has_stopped: false }
     }
 
-    /// Where the value with this plainest `spelling` is counted. A new one gets the next position.
-    fn position(&mut self, spelling: Cow<'a, str>) -> usize {
-        if let Some(position) = self.first.iter().position(|known| *known == spelling) {
-            return position;
+    #[inline(always)]
+    fn add(&mut self, value: Node<'a>) -> Seen {
+        if self.has_stopped {
+            return Seen::PerhapsNot;
         }
-        if self.first.len() < COMPARED_VALUES {
-            self.first.push(spelling);
-            return self.counts.len();
+        let spelling = value.spelling();
+        if spelling.len() > COUNTED_BYTES {
+            self.has_stopped = true;
+            return Seen::PerhapsNot;
         }
-        if self.later.is_empty() {
-            self.later.reserve(COUNTED_VALUES / 2);
+        let mut place = self.hasher.hash_one(spelling) as usize % TABLE_PLACES;
+        while let Some(position) = self.table[place].checked_sub(1) {
+            let known = &mut self.counted[usize::from(position)];
+            if known.spelling == spelling {
+                known.count += 1;
+                return Seen::Before;
+            }
+            place = (place + 1) % TABLE_PLACES;
         }
-        *self.later.entry(spelling).or_insert(self.counts.len())
+        self.has_stopped = self.counted.len() == COUNTED_VALUES;
+        if !self.has_stopped {
+            self.counted.push(Counted { spelling, value, count: 1 });
+            self.table[place] = self.counted.len() as u8;
+        }
+        Seen::PerhapsNot
     }
 
-    fn into_counts(mut self) -> Counts<'a> {
-        self.counts.sort_by_key(|(_, count)| Reverse(*count));
-        self.counts
+    fn counts(&self) -> Option<Counts<'a>> {
+        let counted = (!self.has_stopped).then_some(&self.counted)?;
+        let mut counts: Counts = counted.iter().map(|counted| (counted.value, counted.count)).collect();
+        if counts.len() > 1 && counts.iter().any(|(value, _)| value.has_escapes()) {
+            counts = merge_spellings(counts);
+        }
+        counts.sort_by_key(|(_, count)| Reverse(*count));
+        Some(counts)
     }
+}
+
+/// Counts strings as one that differ only in their escapes.
+fn merge_spellings(counts: Counts<'_>) -> Counts<'_> {
+    let mut merged = IndexMap::with_capacity_and_hasher(counts.len(), foldhash::fast::RandomState::default());
+    for (value, count) in counts {
+        merged.entry(value.as_str().ok_or(value.raw())).or_insert((value, 0)).1 += count;
+    }
+    merged.into_values().collect()
 }

@@ -12,23 +12,27 @@ impl Words {
     pub(super) fn of(name: &str) -> Self {
         const LONGEST: usize = 64;
         let name = &name.as_bytes()[..name.len().min(LONGEST)];
-        let (mut text, mut last, mut before) = (String::with_capacity(name.len() + 4), 0, b' ');
+        // Each byte may start a word.
+        let mut text = [b' '; 2 * LONGEST];
+        let mut length = 0;
+        let mut last = 0;
+        let mut before = b' ';
         for (index, &byte) in name.iter().enumerate() {
             if byte.is_ascii_alphanumeric() {
                 // The `S` of `HTTPStatus` starts a word, and the `L` of `URLs` does not.
                 let ends_acronym =
                     || name.get(index + 1).is_some_and(|next| next.is_ascii_lowercase() && *next != b's');
                 let is_hump = byte.is_ascii_uppercase() && (!before.is_ascii_uppercase() || ends_acronym());
-                if (is_hump || !before.is_ascii_alphanumeric()) && !text.is_empty() {
-                    text.push(' ');
-                    last = text.len();
+                if (is_hump || !before.is_ascii_alphanumeric()) && length > 0 {
+                    length += 1;
+                    last = length;
                 }
-                // Sets the case bit, which digits have too.
-                text.push(char::from(byte & 0x7f | 0x20));
+                text[length] = byte.to_ascii_lowercase();
+                length += 1;
             }
             before = byte;
         }
-        Self { text, last }
+        Self { text: str::from_utf8(&text[..length]).unwrap_or_default().to_owned(), last }
     }
 
     pub(super) fn as_str(&self) -> &str {

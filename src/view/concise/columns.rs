@@ -49,7 +49,7 @@ impl<'a> Column<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, value: Node<'a>) {
         match value.kind() {
             Kind::Null => return self.nulls += 1,
@@ -179,8 +179,8 @@ impl<'a> Column<'a> {
     /// The one value that the column has.
     pub(super) fn constant(&self) -> Option<Node<'a>> {
         let first = self.values.first()?;
-        let spelling = first.raw();
-        self.values.iter().skip(1).all(|other| other.raw() == spelling).then_some(first)
+        let spelling = first.spelling();
+        self.values.iter().skip(1).all(|other| other.spelling() == spelling).then_some(first)
     }
 
     /// The value that all but at most `most_others` of the values are.
@@ -192,10 +192,10 @@ impl<'a> Column<'a> {
             if lead == 0 {
                 guess = value;
             }
-            lead = if value.raw() == guess.raw() { lead + 1 } else { lead - 1 };
+            lead = if value.spelling() == guess.spelling() { lead + 1 } else { lead - 1 };
         }
-        let spelling = guess.raw();
-        self.values.iter().filter(|value| value.raw() != spelling).nth(most_others).is_none().then_some(guess)
+        let spelling = guess.spelling();
+        self.values.iter().filter(|value| value.spelling() != spelling).nth(most_others).is_none().then_some(guess)
     }
 
     /// Whether a few of the `objects` differ here from all the others, by their value or by having one at all.

@@ -123,7 +123,7 @@ impl Candidate {
         let mut firsts = Vec::new();
         let mut seen = HashMap::<_, _, foldhash::fast::RandomState>::default();
         for (record, value) in by_record(key, records).enumerate() {
-            let group = value.map_or(NO_GROUP, |value| *seen.entry(value.raw()).or_insert(firsts.len() as u16));
+            let group = value.map_or(NO_GROUP, |value| *seen.entry(value.spelling()).or_insert(firsts.len() as u16));
             if value.is_some() && usize::from(group) == firsts.len() {
                 (firsts.len() < most).then(|| firsts.push(record))?;
             }
@@ -159,7 +159,7 @@ impl Candidate {
         let mut first_repeated = None;
         let mut do_repeats_vary = false;
         for (value, group) in by_record(leaf.field, records).zip(&self.groups) {
-            let value = value.map(Node::raw);
+            let value = value.map(Node::spelling);
             match values.get(usize::from(*group)) {
                 // A record without the key has no row to look its value up in.
                 _ if *group == NO_GROUP => value.is_none().then_some(())?,

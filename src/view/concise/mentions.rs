@@ -32,7 +32,7 @@ impl Mentions {
         let ids = id.or(Some(name).filter(is_in_all)).into_iter().flat_map(|id| id.values.iter());
         let mut repeats = 0;
         for (id, object) in ids.zip(objects.iter()) {
-            let first = *firsts.entry(id.raw()).or_insert(object);
+            let first = *firsts.entry(id.spelling()).or_insert(object);
             if first.start() != object.start() {
                 repeats += 1;
                 mentions.compare(first, object, sorter);
@@ -42,16 +42,16 @@ impl Mentions {
     }
 
     fn compare(&mut self, first: Node<'_>, again: Node<'_>, sorter: &Sorter<'_>) {
-        if first.raw() == again.raw() {
+        if first.spelling() == again.spelling() {
             return;
         }
         let mut values = vec![None; self.varies.len()];
         for (key, value) in first.members() {
-            values[sorter.position(key)] = Some(value.raw());
+            values[sorter.position(key)] = Some(value.spelling());
         }
         for (key, value) in again.members() {
             let position = sorter.position(key);
-            self.varies[position] |= values[position] != Some(value.raw());
+            self.varies[position] |= values[position] != Some(value.spelling());
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Sorts the members of many objects by key.
 
-use std::{collections::HashMap, rc::Rc};
+use std::rc::Rc;
 
 use super::{columns::Column, meaning::Meaning};
-use crate::json::{Node, Nodes};
+use crate::json::{Keys, Node, Nodes};
 
 /// With more keys than this, they are data and not fields.
 const MOST_COLUMNS: usize = 2_048;
@@ -18,24 +18,9 @@ const MOST_RESERVED: usize = 1_024;
 pub(super) struct Sorter<'a> {
     /// For the key of each member, the position of its column. The writer looks fields up here instead of comparing keys.
     positions: Vec<u16>,
-    keys: HashMap<&'a str, usize, foldhash::fast::RandomState>,
-    known: Vec<KnownKey<'a>>,
-    /// How many sets of objects have been sorted.
-    round: usize,
-}
-
-/// The same few keys come up all over a document, so each is read only once.
-struct KnownKey<'a> {
-    spelling: &'a str,
-    meaning: Rc<Meaning>,
-    /// Objects mostly repeat one order of keys, so this guess saves the hashing.
-    followed_by: usize,
-    /// The round in which it was last seen.
-    round: usize,
-    /// Its column in that round.
-    column: usize,
-    /// The last object that had it.
-    object: usize,
+    keys: Keys<'a>,
+    /// One for each key, by its number.
+    meanings: Vec<Rc<Meaning>>,
 }
 
 impl<'a> Sorter<'a> {
@@ -43,8 +28,7 @@ impl<'a> Sorter<'a> {
         // A key and its value take two slots or more.
         let positions = vec![0; slots / 2 + 1];
         let usual_keys = slots.min(MOST_RESERVED) / 4;
-        let keys = HashMap::with_capacity_and_hasher(usual_keys, Default::default());
-        Self { positions, keys, known: Vec::with_capacity(usual_keys), round: 0 }
+        Self { positions, keys: Keys::with_capacity(usual_keys), meanings: Vec::with_capacity(usual_keys) }
     }
 
     #[inline]
@@ -52,51 +36,26 @@ impl<'a> Sorter<'a> {
         self.positions[key.slot() / 2].into()
     }
 
-    fn identify(&mut self, key: Node<'a>) -> usize {
-        *self.keys.entry(key.raw()).or_insert_with(|| {
-            let meaning = Rc::new(Meaning::of(key.unquoted()));
-            self.known.push(KnownKey { spelling: key.raw(), meaning, followed_by: 0, round: 0, column: 0, object: 0 });
-            self.known.len() - 1
-        })
-    }
-
     /// The columns in the order of first appearance. `None` if the keys are data, or if an object has a key twice.
     pub(super) fn sort(&mut self, objects: &Nodes<'a>) -> Option<Vec<Column<'a>>> {
         if is_plainly_a_map(objects) {
             return None;
         }
-        self.round += 1;
         let mut columns = Vec::<Column>::with_capacity(objects.first()?.len().min(MOST_COLUMNS));
-        let mut first_key = 0;
-        for (number, object) in objects.iter().enumerate() {
-            let mut previous: Option<usize> = None;
-            for (key, value) in object.members() {
-                let guess = previous.map_or(first_key, |previous| self.known[previous].followed_by);
-                let is_right = self.known.get(guess).is_some_and(|known| key.is_literal(known.spelling));
-                let id = if is_right { guess } else { self.identify(key) };
-                match previous.replace(id) {
-                    Some(previous) => self.known[previous].followed_by = id,
-                    None => first_key = id,
+        self.keys.sort(objects.iter(), |member| {
+            if member.column == columns.len() {
+                if member.key_number == self.meanings.len() {
+                    self.meanings.push(Rc::new(Meaning::of(member.key.unquoted())));
                 }
-
-                let known = &mut self.known[id];
-                if known.round != self.round {
-                    if columns.len() == MOST_COLUMNS {
-                        return None;
-                    }
-                    known.round = self.round;
-                    known.column = columns.len();
-                    let is_likely_full = number == 0 && !value.is_blank();
-                    let capacity = if is_likely_full { objects.len().min(MOST_RESERVED) } else { 0 };
-                    columns.push(Column::new(key, known.meaning.clone(), capacity));
-                } else if known.object == number {
-                    return None;
-                }
-                known.object = number;
-                self.positions[key.slot() / 2] = known.column as u16;
-                columns[known.column].push(value);
+                (columns.len() < MOST_COLUMNS).then_some(())?;
+                let is_likely_full = member.is_in_first_object && !member.value.is_blank();
+                let capacity = if is_likely_full { objects.len().min(MOST_RESERVED) } else { 0 };
+                columns.push(Column::new(member.key, self.meanings[member.key_number].clone(), capacity));
             }
-        }
+            self.positions[member.key.slot() / 2] = member.column as u16;
+            columns[member.column].push(member.value);
+            (!member.is_duplicate).then_some(())
+        })?;
         let count = columns.len();
         columns.iter_mut().for_each(|column| column.settle(objects.len(), count));
         (!are_map_keys(&columns, objects.len())).then_some(columns)

@@ -4,7 +4,7 @@
 //! punctuation. A fingerprint has a sample of the page's phrases, and a sample of those that the page left out. Arguments
 //! that have the first and lack the second hold the page in place of the whole.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::ControlFlow};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -98,7 +98,12 @@ pub(crate) struct Sent {
 impl Sent {
     pub(crate) fn new(arguments: &Value) -> Self {
         let mut phrases = HashSet::default();
-        let mut add = |source: Source<'_>| each_phrase(source, &mut |phrase| _ = phrases.insert(phrase));
+        let mut add = |source: Source<'_>| {
+            each_phrase(source, |phrase| {
+                phrases.insert(phrase);
+                ControlFlow::Continue(())
+            });
+        };
         add(Source { text: &arguments.to_string(), is_json: true });
         let mut indentation = 0;
         each_string(arguments, &mut |text| {
@@ -123,25 +128,26 @@ fn sample(source: Source<'_>) -> Vec<u32> {
     // A window may start inside a word or an escape, which spoils its first phrases. Its last may be cut short.
     const SPOILED_AT_START: usize = 3;
     let text = source.text;
-    let mut sample = Vec::new();
+    let mut sample = Vec::with_capacity(WINDOWS * PHRASES_A_WINDOW);
     for window in 0..WINDOWS {
         let start = text.floor_char_boundary(text.len().saturating_sub(WINDOW_BYTES) * window / (WINDOWS - 1));
         let text = &text[start..text.floor_char_boundary(start + WINDOW_BYTES)];
-        let mut phrases = Vec::new();
-        each_phrase(Source { text, ..source }, &mut |phrase| phrases.push(phrase));
-        phrases.pop();
         let full = sample.len() + PHRASES_A_WINDOW;
-        for phrase in phrases.into_iter().skip(SPOILED_AT_START) {
-            if sample.len() < full && !sample.contains(&phrase) {
-                sample.push(phrase);
-            }
-        }
+        let mut passed = 0;
+        let mut previous = None;
+        // Each phrase is taken only when the next shows that it is not the last.
+        each_phrase(Source { text, ..source }, |next| {
+            passed += 1;
+            let phrase = previous.replace(next).filter(|_| passed > SPOILED_AT_START + 1);
+            sample.extend(phrase.filter(|phrase| !sample.contains(phrase)));
+            if sample.len() < full { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
     }
     sample
 }
 
-fn each_phrase(source: Source<'_>, visit: &mut impl FnMut(u32)) {
-    if source.is_json {
+fn each_phrase(source: Source<'_>, visit: impl FnMut(u32) -> ControlFlow<()>) {
+    if source.is_json && source.text.contains('\\') {
         phrases_of(spelled_chars(source.text).map(|(_, character)| character), visit);
     } else {
         phrases_of(source.text.chars(), visit);
@@ -149,18 +155,21 @@ fn each_phrase(source: Source<'_>, visit: &mut impl FnMut(u32)) {
 }
 
 /// The digests are FNV-1a, which is the same in every process.
-fn phrases_of(characters: impl Iterator<Item = char>, visit: &mut impl FnMut(u32)) {
+fn phrases_of(characters: impl Iterator<Item = char>, mut visit: impl FnMut(u32) -> ControlFlow<()>) {
     const EMPTY: u32 = 0x811c_9dc5;
     let mix = |digest: u32, more: u32| (digest ^ more).wrapping_mul(0x0100_0193);
     let mut words = [EMPTY; 3];
     for character in characters.chain(['\n']) {
-        if character.is_alphanumeric() {
+        let is_in_word = character.is_alphanumeric();
+        if is_in_word {
             words[0] = mix(words[0], character.into());
         }
         // Scripts without spaces have a word in each character.
-        let ends_word = !character.is_alphanumeric() || character.len_utf8() > 2;
+        let ends_word = !is_in_word || character.len_utf8() > 2;
         if ends_word && words[0] != EMPTY {
-            visit(words.into_iter().fold(EMPTY, mix));
+            if visit(words.into_iter().fold(EMPTY, mix)).is_break() {
+                return;
+            }
             words = [EMPTY, words[0], words[1]];
         }
         if matches!(character, '\n' | '"' | ',' | ':' | '{' | '}' | '[' | ']' | '|' | '<' | '>') {

@@ -1,7 +1,7 @@
 //! Cuts a page of text, at a line end where it can.
 
 use super::{Piece, Space, meter::Meter};
-use crate::view::graphemes::floor_boundary;
+use crate::view::{Size, graphemes::floor_boundary};
 
 /// A page that is this many percent full ends at its last line end, however long the next line is.
 const WELL_FILLED_PERCENT: usize = 90;
@@ -10,14 +10,24 @@ const WELL_FILLED_PERCENT: usize = 90;
 pub(super) fn cut(text: &str, from: usize, space: Space<'_>) -> Option<Piece> {
     let rest = &text[text.floor_char_boundary(from)..];
     let mut meter = Meter::new(space.tokenizer);
+    let piece = |end: usize, size| Piece {
+        draft: rest[..end].to_owned().into(),
+        size,
+        next: (end < rest.len()).then_some(text.len() - rest.len() + end),
+    };
+    // A short text nearly always fits, and is then counted only once.
+    if space.left.holds(Size::both(rest.len()))
+        && let Some(size) = meter.measure(rest, space.left.tokens)
+    {
+        return Some(piece(rest.len(), size));
+    }
     let mut limit = meter.longest_fit(&rest[..rest.floor_char_boundary(space.left.bytes)], space.left.tokens);
     loop {
         let end = best_end(rest, limit, space)?;
         meter.rewind(end);
         // A shorter text can have more tokens.
         if let Some(size) = meter.measure(&rest[..end], space.left.tokens) {
-            let next = (end < rest.len()).then_some(text.len() - rest.len() + end);
-            return Some(Piece { draft: rest[..end].to_owned().into(), size, next });
+            return Some(piece(end, size));
         }
         limit = rest.floor_char_boundary(end.checked_sub(1)?);
     }

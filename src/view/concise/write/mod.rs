@@ -102,17 +102,20 @@ impl Writer<'_> {
 
     #[inline]
     fn scalar(&mut self, node: Node<'_>, clip_bytes: Option<usize>) {
-        let spelling = node.raw();
-        if !spelling.starts_with('"') {
-            return self.out.copy(node, self.marks);
-        }
-        if let Some((kept, left_out)) = clip_bytes.and_then(|bytes| clip(node.unquoted(), bytes)) {
+        let is_long = |bytes: &usize| node.kind() == Kind::String && node.span().len() > *bytes;
+        if let Some((kept, left_out)) = clip_bytes.filter(is_long).and_then(|bytes| clip(node.unquoted(), bytes)) {
             return self.marked(kept, Marker::new(node, left_out));
         }
-        if let Some(role) = role_at(self.marks, node.start()) {
+        if !self.marks.is_empty()
+            && let Some(role) = role_at(self.marks, node.start())
+        {
             self.out.mark(role);
         }
-        push_plainly(&mut self.out.text, spelling);
+        if node.has_escapes() {
+            push_plainly(&mut self.out.text, node.raw())
+        } else {
+            node.push_raw(&mut self.out.text)
+        }
     }
 
     fn marked(&mut self, kept: &str, marker: Marker) {
@@ -167,7 +170,7 @@ impl Writer<'_> {
             Fate::Shown | Fate::Counted(_) | Fate::Children => true,
             Fate::Hidden(_) => false,
             Fate::Common(_) | Fate::Derived => self.notation == Notation::Plain,
-            Fate::Usual(usual) => self.notation == Notation::Plain || usual.raw() != value.raw(),
+            Fate::Usual(usual) => self.notation == Notation::Plain || usual.spelling() != value.spelling(),
         };
         is_left_to_object && !field.column.drops(value)
     }
@@ -223,10 +226,12 @@ impl Writer<'_> {
     #[inline]
     fn key(&mut self, field: &Field<'_>, suffix: &str) {
         self.out.separate();
-        let key = field.column.key.raw();
-        self.out.text.push_str(&key[..key.len() - 1]);
-        self.out.text.push_str(suffix);
-        self.out.text.push_str("\":");
+        field.column.key.push_raw(&mut self.out.text);
+        if !suffix.is_empty() {
+            self.out.text.pop();
+            self.out.text.extend([suffix, "\""]);
+        }
+        self.out.text.push(':');
     }
 
     #[inline]

@@ -1,8 +1,8 @@
 //! Gathers the values that many objects have under each key, or many rows at each position.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::borrow::Cow;
 
-use crate::json::{Kind, Node, Nodes};
+use crate::json::{Child, Keys, Kind, Node, Nodes};
 
 /// With more keys than this, in one object or in all, they are data and not fields, whatever they hold.
 const MOST_FIELDS_OF_ONE: usize = 400;
@@ -26,12 +26,25 @@ pub(super) enum Values<'a> {
 
 impl<'a> Values<'a> {
     pub(super) fn iter(&self) -> impl Iterator<Item = Node<'a>> + Clone {
-        let (nodes, are_holders) = match self {
-            Self::These(nodes) => (nodes, false),
-            Self::ChildrenOf(holders) => (holders, true),
-        };
-        let these = nodes.iter().take_while(move |_| !are_holders);
-        these.chain(nodes.iter().take_while(move |_| are_holders).flat_map(Node::values))
+        let (Self::These(nodes) | Self::ChildrenOf(nodes)) = self;
+        let are_holders = matches!(self, Self::ChildrenOf(_));
+        let mut nodes = nodes.iter();
+        let mut children = None;
+        // It is the innermost loop of the overview, where a chain of adapters is much slower.
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                if !are_holders {
+                    return nodes.next();
+                }
+                loop {
+                    match children.as_mut().and_then(Iterator::next) {
+                        Some(Child { value, .. }) => return Some(value),
+                        None => children = Some(nodes.next()?.entries()),
+                    }
+                }
+            },
+        )
     }
 
     pub(super) fn len(&self) -> usize {
@@ -49,48 +62,34 @@ impl<'a> Values<'a> {
 pub(super) struct Column<'a> {
     pub(super) key: Cow<'a, str>,
     pub(super) values: Nodes<'a>,
-    spelling: &'a str,
-    /// Objects mostly repeat one order of keys, so this guess saves a look-up.
-    followed_by: usize,
-    last_object: usize,
 }
 
 /// A column for each key of the `count` objects, in the order of first appearance. `None` if the keys are data, such
 /// as ids or file names.
-pub(super) fn by_key<'a>(objects: impl Iterator<Item = Node<'a>> + Clone, count: usize) -> Option<Vec<Column<'a>>> {
+pub(super) fn by_key<'a>(
+    objects: impl Iterator<Item = Node<'a>> + Clone,
+    count: usize,
+    keys: &mut Keys<'a>,
+) -> Option<Vec<Column<'a>>> {
     let width = objects.clone().next().map_or(0, Node::len);
     if width > MOST_FIELDS_OF_ONE {
         return None;
     }
     let mut columns: Vec<Column> = Vec::with_capacity(width);
-    let mut positions: HashMap<Cow<str>, usize, foldhash::fast::RandomState> =
-        HashMap::with_capacity_and_hasher(width, Default::default());
-    for (number, object) in objects.enumerate() {
-        let mut previous: Option<usize> = None;
-        for (key, value) in object.members() {
-            let mut position = previous.map_or(0, |previous| columns[previous].followed_by);
-            if !columns.get(position).is_some_and(|guess| key.is_literal(guess.spelling)) {
-                let name = key.as_str()?;
-                position = *positions.entry(name.clone()).or_insert(columns.len());
-                if position == MOST_FIELDS {
-                    return None;
-                }
-                if position == columns.len() {
-                    let values = Nodes::with_capacity(if number == 0 { count.min(RESERVED_VALUES) } else { 0 });
-                    let spelling = key.raw();
-                    columns.push(Column { key: name, values, spelling, followed_by: 0, last_object: usize::MAX });
-                }
-                previous.into_iter().for_each(|previous| columns[previous].followed_by = position);
-            }
-            let column = &mut columns[position];
-            // Of duplicate keys the last counts, as it does in jq.
-            if std::mem::replace(&mut column.last_object, number) == number {
-                column.values.pop();
-            }
-            column.values.push(value);
-            previous = Some(position);
+    keys.sort(objects, |member| {
+        if member.column == columns.len() {
+            (columns.len() < MOST_FIELDS).then_some(())?;
+            let capacity = if member.is_in_first_object { count.min(RESERVED_VALUES) } else { 0 };
+            columns.push(Column { key: member.key.as_str()?, values: Nodes::with_capacity(capacity) });
         }
-    }
+        let values = &mut columns[member.column].values;
+        // Of duplicate keys the last counts, as it does in jq.
+        if member.is_duplicate {
+            values.pop();
+        }
+        values.push(member.value);
+        Some(())
+    })?;
     (!are_keys_data(&columns, count)).then_some(columns)
 }
 

@@ -4,7 +4,7 @@ use std::{borrow::Cow, cmp::Reverse, collections::HashMap, ops::Range};
 
 use super::columns::{self, Column, Values};
 use crate::{
-    json::{Kind, Node, Nodes},
+    json::{Keys, Kind, Node, Nodes},
     view::{notice::literal, source::ColumnNames, summary::Summary},
 };
 
@@ -85,6 +85,7 @@ pub(super) struct Tree<'a> {
 /// The tree grows as its fields are opened, so what is not shown costs no time.
 pub(super) struct Fields<'a> {
     all: Vec<Field<'a>>,
+    keys: Keys<'a>,
 }
 
 impl<'a> std::ops::Index<FieldId> for Fields<'a> {
@@ -97,7 +98,7 @@ impl<'a> std::ops::Index<FieldId> for Fields<'a> {
 
 impl<'a> Fields<'a> {
     pub(super) fn new() -> Self {
-        Self { all: Vec::with_capacity(USUAL_FIELDS) }
+        Self { all: Vec::with_capacity(USUAL_FIELDS), keys: Keys::with_capacity(USUAL_FIELDS) }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -135,13 +136,17 @@ impl<'a> Fields<'a> {
         }
     }
 
+    fn columns(&mut self, id: FieldId) -> Option<Vec<Column<'a>>> {
+        let field = &self.all[id];
+        columns::by_key(field.values.of_kind(Kind::Object), field.summary.objects, &mut self.keys)
+    }
+
     fn open_objects(&mut self, id: FieldId) {
-        let by_key = |field: &Field<'a>| columns::by_key(field.values.of_kind(Kind::Object), field.summary.objects);
-        let mut columns = by_key(&self[id]);
+        let mut columns = self.columns(id);
         let is_list = self[id].label == Label::Elements;
         if let Some(column) = columns.iter().flatten().find(|column| is_list && holds_subtrees(column)) {
             self.all[id].take_in_subtrees(column.key.clone());
-            columns = by_key(&self[id]);
+            columns = self.columns(id);
         }
         let objects = self[id].summary.objects;
         let first = self.len();

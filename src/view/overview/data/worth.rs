@@ -3,10 +3,7 @@
 //! Each number is a factor on the worth of an ordinary field of a record, which is 1.
 
 use super::field::Field;
-use crate::{
-    json::{Kind, Node},
-    view::words::Words,
-};
+use crate::{json::Node, view::words::Words};
 
 const ALWAYS_EMPTY: f64 = 0.12;
 const SAME_IN_ALL_RECORDS: f64 = 0.55;
@@ -113,13 +110,13 @@ impl Content {
     fn of(field: &Field<'_>) -> Self {
         let mut filled = field.values.iter().filter(|value| !value.is_blank());
         let Some(first) = filled.next() else { return Self::Empty };
-        let is_link = |value: Node| value.kind() == Kind::String && value.unquoted().starts_with("http");
-        let spelling = first.raw();
+        let is_link = |value: Node| value.is_literal("\"http");
+        let spelling = first.spelling();
         if is_link(first) && filled.all(is_link) {
             Self::Links
         } else if field.holders > 1
             && field.values.len() == field.holders
-            && field.values.iter().all(|value| value.raw() == spelling)
+            && field.values.iter().all(|value| value.spelling() == spelling)
         {
             Self::Constant
         } else {
