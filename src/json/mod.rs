@@ -24,4 +24,5 @@ pub(crate) use nodes::Nodes;
 pub(crate) use object::Object;
 pub use path::{JsonPath, PathError};
 pub(crate) use scan::is_number;
+pub(crate) use spelling::same_bytes;
 pub(crate) use string::{push_plainly, quoted, spelled_chars, unescaped};

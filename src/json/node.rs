@@ -3,7 +3,7 @@
 use std::{borrow::Cow, fmt, ops::Range};
 
 use super::{
-    Document, string,
+    Document, same_bytes, string,
     tape::{Form, Head, Tape},
 };
 
@@ -143,7 +143,7 @@ impl<'a> Node<'a> {
     #[inline(always)]
     pub(crate) fn has_escapes(self) -> bool {
         match self.form() {
-            Form::String if self.is_key() => self.spelling().contains(&b'\\'),
+            Form::String if self.is_key() => self.spelling().iter().fold(false, |found, byte| found | (*byte == b'\\')),
             Form::String => self.tape().end(self.own_slot()).has_escapes,
             Form::Bare | Form::Array | Form::Object => false,
         }
@@ -158,6 +158,7 @@ impl<'a> Node<'a> {
     }
 
     /// The text of a string, where a lone surrogate becomes U+FFFD.
+    #[inline]
     pub(crate) fn as_str(self) -> Option<Cow<'a, str>> {
         self.is_string()
             .then(|| if self.has_escapes() { string::unescaped(self.raw()) } else { self.unquoted().into() })
@@ -190,7 +191,7 @@ impl<'a> Node<'a> {
     /// Whether its spelling starts with `literal`, which may be a whole JSON string. It need not find the end of a key.
     #[inline(always)]
     pub(crate) fn is_literal(self, literal: &str) -> bool {
-        self.onward().starts_with(literal.as_bytes())
+        self.onward().get(..literal.len()).is_some_and(|start| same_bytes(start, literal.as_bytes()))
     }
 
     /// Whether this is a string with that text.

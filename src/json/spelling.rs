@@ -31,6 +31,12 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Whether it is spelled as these bytes.
+    #[inline(always)]
+    pub(crate) fn is_spelled(self, spelling: &[u8]) -> bool {
+        same_bytes(self.spelling(), spelling)
+    }
+
     fn sorted_members(self) -> Vec<(Node<'a>, Node<'a>)> {
         let mut members: Vec<_> = self.members().collect();
         members.sort_by_cached_key(|(key, _)| key.as_str());
@@ -101,12 +107,45 @@ impl<'a> Node<'a> {
     }
 }
 
+/// The same as `left == right`. That is a call into the C library, which takes longer than comparing a few words does.
+#[inline(always)]
+pub(crate) fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+    /// The first and the last `N` bytes are all there is of up to twice as many.
+    #[inline(always)]
+    fn same_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        (left.first_chunk::<N>() == right.first_chunk()) & (left.last_chunk::<N>() == right.last_chunk())
+    }
+    left.len() == right.len()
+        && match left.len() {
+            8..=16 => same_ends::<8>(left, right),
+            4..8 => same_ends::<4>(left, right),
+            2..4 => same_ends::<2>(left, right),
+            1 => same_ends::<1>(left, right),
+            17..=32 => same_ends::<16>(left, right),
+            _ => left == right,
+        }
+}
+
 #[cfg(test)]
 mod tests {
+    use super::same_bytes;
     use crate::json::Document;
 
     fn parse(text: &str) -> Document {
         Document::parse(text).unwrap()
+    }
+
+    #[test]
+    fn bytes_differ_at_any_place_of_any_length() {
+        let bytes = [b'a'; 40];
+        for length in 0..bytes.len() {
+            assert!(same_bytes(&bytes[..length], &bytes[1..=length]) && !same_bytes(&bytes[..length], &bytes));
+            for place in 0..length {
+                let mut other = bytes;
+                other[place] = b'b';
+                assert!(!same_bytes(&bytes[..length], &other[..length]), "{place} of {length}");
+            }
+        }
     }
 
     #[test]

@@ -42,7 +42,7 @@ impl<'a> Outline<'a> {
         }
         // Without a collection there is nothing to continue, and `next` means something else.
         if outline.collection.is_none() {
-            outline.continuations.retain(|(key, _)| Words::of(key.unquoted()).iter().count() > 1);
+            outline.continuations.retain(|(key, _)| Words::of(key.unquoted()).are_several());
         }
         outline
     }

@@ -182,6 +182,10 @@ impl TokenBudget {
         by_lines.into_iter().chain(by_escapes).fold(0.0, f64::max)
     }
 
+    pub(super) fn has_client_measure(&self) -> bool {
+        self.max_lines().is_some() || self.measures_escaped()
+    }
+
     fn max_lines(&self) -> Option<usize> {
         Some(self.client?.max_lines()? - NOTICE_LINES)
     }

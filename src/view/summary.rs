@@ -2,21 +2,24 @@
 
 use std::{borrow::Cow, cmp::Reverse, fmt::Write as _, hash::BuildHasher};
 
+use arrayvec::ArrayVec;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
 use super::notice::literal;
-use crate::json::{Kind, Node, spelled_chars};
+use crate::json::{Kind, Node, same_bytes, spelled_chars};
 
 /// Values are counted one by one up to this many different ones, and while each is at most this long.
 const COUNTED_VALUES: usize = 200;
 const COUNTED_BYTES: usize = 120;
 /// An example is clipped to this many characters.
 const EXAMPLE_CHARS: usize = 36;
+/// Most wordings are shorter, and so never have to move.
+const USUAL_BYTES: usize = 64;
 const DAY: &str = "2020-01-31";
 
 /// The values that differ, each with its count, the commonest first.
-type Counts<'a> = Vec<(Node<'a>, usize)>;
+type Counts<'a> = SmallVec<[(Node<'a>, usize); 2]>;
 
 #[derive(Clone, Default)]
 pub(super) struct Summary<'a> {
@@ -43,11 +46,22 @@ struct Number<'a> {
     magnitude: f64,
 }
 
-impl Number<'_> {
+impl<'a> Number<'a> {
+    #[inline(always)]
+    fn new(node: Node<'a>) -> Self {
+        let spelling = node.raw();
+        // Most are small integers, which are read much faster as such.
+        let magnitude = spelling.parse::<u32>().map_or_else(|_| spelling.parse().unwrap_or_default(), f64::from);
+        Self { node, magnitude }
+    }
+
+    #[inline(always)]
     fn is_less_than(self, other: Self) -> bool {
-        // Long ids that differ may be the same as floats.
+        /// From here on, integers that differ may be the same as floats.
+        const INEXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
         let integer = |number: Self| number.node.raw().parse().unwrap_or(number.magnitude as i128);
-        self.magnitude < other.magnitude || self.magnitude == other.magnitude && integer(self) < integer(other)
+        let is_tie = self.magnitude == other.magnitude && self.magnitude.abs() >= INEXACT;
+        if is_tie { integer(self) < integer(other) } else { self.magnitude < other.magnitude }
     }
 }
 
@@ -95,8 +109,9 @@ impl<'a> Summary<'a> {
         self.date_range = starts_with_date(text).then(|| [least.min(text), greatest.max(text)]);
     }
 
+    #[inline]
     fn widen_numbers(&mut self, node: Node<'a>) {
-        let number = Number { node, magnitude: node.raw().parse().unwrap_or_default() };
+        let number = Number::new(node);
         match &mut self.number_range {
             None => self.number_range = Some([number; 2]),
             Some([least, _]) if number.is_less_than(*least) => *least = number,
@@ -116,39 +131,53 @@ impl<'a> Summary<'a> {
 
     /// Every value with its count, as in `"open"×60|"closed"×40`. The values are whole, so that a filter can match them.
     pub(super) fn listed(&self) -> Option<String> {
-        let mut list = String::new();
+        let mut list = String::with_capacity(USUAL_BYTES);
         for (value, count) in self.counts.as_ref()? {
-            let bar = if list.is_empty() { "" } else { "|" };
-            let _ = write!(list, "{bar}{}×{count}", spelled(*value, COUNTED_BYTES));
+            list.extend([bar(&list), &spelled(*value, COUNTED_BYTES), "×"]);
+            let _ = write!(list, "{count}");
         }
         Some(list)
     }
 
     /// The range of the numbers and of the dates, and an example of the other strings.
     pub(super) fn in_brief(&self) -> String {
-        let numbers =
-            self.number_range.map(|range| range.map(|number| spelled(number.node, EXAMPLE_CHARS).into_owned()));
-        let dates = self.date_range.map(|[least, greatest]| {
+        let mut brief = String::with_capacity(USUAL_BYTES);
+        let mut add_range = |least: &str, greatest: &str| {
+            brief.extend([bar(&brief), least]);
+            if least != greatest {
+                brief.extend(["..", greatest]);
+            }
+        };
+        if let Some([least, greatest]) = self.number_range {
+            add_range(&spelled(least.node, EXAMPLE_CHARS), &spelled(greatest.node, EXAMPLE_CHARS));
+        }
+        if let Some([least, greatest]) = self.date_range {
             // One end shows how the times are written. Of the other, the day is enough.
             let chars = if least[..DAY.len()] == greatest[..DAY.len()] { EXAMPLE_CHARS } else { DAY.len() };
-            [literal(least, EXAMPLE_CHARS), literal(greatest, chars)]
-        });
-        let ranges = numbers.into_iter().chain(dates);
-        let ranges =
-            ranges.map(|[least, greatest]| if least == greatest { least } else { format!("{least}..{greatest}") });
-        let booleans = (self.scalars() > self.strings + self.numbers).then(|| "boolean".to_owned());
-        ranges.chain(self.example_of_text()).chain(booleans).collect::<Vec<_>>().join("|")
+            add_range(&literal(least, EXAMPLE_CHARS), &literal(greatest, chars));
+        }
+        self.add_example_of_text(&mut brief);
+        if self.scalars() > self.strings + self.numbers {
+            brief.extend([bar(&brief), "boolean"]);
+        }
+        brief
     }
 
-    fn example_of_text(&self) -> Option<String> {
-        let last = self.example.filter(|_| !self.are_dates())?;
-        let Some(counts) = self.counts.as_ref().filter(|counts| counts.len() < self.scalars()) else {
-            return Some(format!("e.g. {}", spelled(last, EXAMPLE_CHARS)));
-        };
-        let commonest = counts.iter().map(|(value, _)| *value).find(|it| it.kind() == Kind::String && !it.is_blank());
-        let distinct = if counts.len() > 1 { format!(" ({} values)", counts.len()) } else { String::new() };
-        Some(format!("e.g. {}{distinct}", spelled(commonest.unwrap_or(last), EXAMPLE_CHARS)))
+    fn add_example_of_text(&self, brief: &mut String) {
+        let Some(last) = self.example.filter(|_| !self.are_dates()) else { return };
+        let repeating = self.counts.as_deref().filter(|counts| counts.len() < self.scalars()).unwrap_or_default();
+        let commonest =
+            repeating.iter().map(|(value, _)| *value).find(|it| it.kind() == Kind::String && !it.is_blank());
+        brief.extend([bar(brief), "e.g. ", &spelled(commonest.unwrap_or(last), EXAMPLE_CHARS)]);
+        if repeating.len() > 1 {
+            let _ = write!(brief, " ({} values)", repeating.len());
+        }
     }
+}
+
+/// What parts the next alternative from those that are `written`.
+fn bar(written: &str) -> &'static str {
+    if written.is_empty() { "" } else { "|" }
 }
 
 /// A scalar as JSON, clipped to `most` characters and an ellipsis.
@@ -161,8 +190,12 @@ pub(super) fn spelled(value: Node<'_>, most: usize) -> Cow<'_, str> {
     if value.kind() != Kind::String {
         return format!("{}…", &spelling[..most]).into();
     }
+    let inside = value.unquoted();
+    if inside.len() > most && inside.as_bytes()[..most].iter().copied().all(is_plain) {
+        return ["\"", &inside[..most], "…\""].concat().into();
+    }
     // Only the start of a long string is decoded.
-    let start: String = spelled_chars(value.unquoted()).map(|(_, character)| character).take(most + 1).collect();
+    let start: String = spelled_chars(inside).map(|(_, character)| character).take(most + 1).collect();
     literal(&start, most).into()
 }
 
@@ -178,7 +211,7 @@ enum Seen {
 /// Every field of an overview needs one. So it has a hash table of its own, which takes no allocation.
 struct ValueCounter<'a> {
     /// The different spellings, in their order.
-    counted: SmallVec<[Counted<'a>; COUNTED_VALUES.next_power_of_two()]>,
+    counted: ArrayVec<Counted<'a>, COUNTED_VALUES>,
     /// A spelling's position in `counted`, from 1, stands at its hash or at the next place that was free.
     table: [u8; TABLE_PLACES],
     hasher: foldhash::fast::RandomState,
@@ -196,7 +229,7 @@ struct Counted<'a> {
 impl<'a> ValueCounter<'a> {
     #[inline(always)]
     fn new() -> Self {
-        Self { counted: SmallVec::new(), table: [0; _], hasher: Default::default(), has_stopped: false }
+        Self { counted: ArrayVec::new(), table: [0; _], hasher: Default::default(), has_stopped: false }
     }
 
     #[inline(always)]
@@ -212,13 +245,13 @@ impl<'a> ValueCounter<'a> {
         let mut place = self.hasher.hash_one(spelling) as usize % TABLE_PLACES;
         while let Some(position) = self.table[place].checked_sub(1) {
             let known = &mut self.counted[usize::from(position)];
-            if known.spelling == spelling {
+            if same_bytes(known.spelling, spelling) {
                 known.count += 1;
                 return Seen::Before;
             }
             place = (place + 1) % TABLE_PLACES;
         }
-        self.has_stopped = self.counted.len() == COUNTED_VALUES;
+        self.has_stopped = self.counted.is_full();
         if !self.has_stopped {
             self.counted.push(Counted { spelling, value, count: 1 });
             self.table[place] = self.counted.len() as u8;

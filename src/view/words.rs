@@ -1,20 +1,23 @@
 //! The ordinary words in a name such as `nextPageToken` or `html_url`.
 
+use arrayvec::ArrayString;
+
+/// Only so many bytes of a name are read.
+const LONGEST: usize = 64;
+
 /// A name in lower case, with one space between its words.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Words {
-    text: String,
+    /// Each byte of the name may start a word.
+    text: ArrayString<{ 2 * LONGEST }>,
     /// Where the last word starts.
     last: usize,
 }
 
 impl Words {
     pub(super) fn of(name: &str) -> Self {
-        const LONGEST: usize = 64;
         let name = &name.as_bytes()[..name.len().min(LONGEST)];
-        // Each byte may start a word.
-        let mut text = [b' '; 2 * LONGEST];
-        let mut length = 0;
+        let mut text = ArrayString::new();
         let mut last = 0;
         let mut before = b' ';
         for (index, &byte) in name.iter().enumerate() {
@@ -23,16 +26,16 @@ impl Words {
                 let ends_acronym =
                     || name.get(index + 1).is_some_and(|next| next.is_ascii_lowercase() && *next != b's');
                 let is_hump = byte.is_ascii_uppercase() && (!before.is_ascii_uppercase() || ends_acronym());
-                if (is_hump || !before.is_ascii_alphanumeric()) && length > 0 {
-                    length += 1;
-                    last = length;
+                if (is_hump || !before.is_ascii_alphanumeric()) && !text.is_empty() {
+                    text.push(' ');
+                    last = text.len();
                 }
-                text[length] = byte.to_ascii_lowercase();
-                length += 1;
+                // Sets the case bit, which digits have too.
+                text.push(char::from(byte & 0x7f | 0x20));
             }
             before = byte;
         }
-        Self { text: str::from_utf8(&text[..length]).unwrap_or_default().to_owned(), last }
+        Self { text, last }
     }
 
     pub(super) fn as_str(&self) -> &str {
@@ -46,6 +49,10 @@ impl Words {
         })
     }
 
+    pub(super) fn are_several(&self) -> bool {
+        self.last > 0
+    }
+
     pub(super) fn first(&self) -> &str {
         self.iter().next().unwrap_or_default()
     }
@@ -54,6 +61,8 @@ impl Words {
         &self.text[self.last..]
     }
 
+    /// Inlined, the comparisons are with constants, which takes no call for each.
+    #[inline(always)]
     pub(super) fn has(&self, any_of: &[&str]) -> bool {
         self.iter().any(|word| any_of.contains(&word))
     }
@@ -69,7 +78,7 @@ mod tests {
             assert_eq!(Words::of(name).as_str(), "next page url");
         }
         assert_eq!(
-            ["HTTPStatus", "avatarURLs", "é"].map(|name| Words::of(name).text),
+            ["HTTPStatus", "avatarURLs", "é"].map(|name| Words::of(name).text.to_string()),
             ["http status", "avatar urls", ""]
         );
     }

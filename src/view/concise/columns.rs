@@ -157,8 +157,9 @@ impl<'a> Column<'a> {
     }
 
     /// Whether there are values, and all are strings that are empty or pass `test`.
-    pub(super) fn all_text(&self, test: impl FnMut(&'a str) -> bool) -> bool {
-        self.all_are(Kind::String) && self.texts().next().is_some() && self.texts().all(test)
+    pub(super) fn all_text(&self, mut test: impl FnMut(&'a str) -> bool) -> bool {
+        let mut texts = self.texts();
+        self.all_are(Kind::String) && texts.next().is_some_and(&mut test) && texts.all(test)
     }
 
     /// A few values, evenly spread.
@@ -180,7 +181,7 @@ impl<'a> Column<'a> {
     pub(super) fn constant(&self) -> Option<Node<'a>> {
         let first = self.values.first()?;
         let spelling = first.spelling();
-        self.values.iter().skip(1).all(|other| other.spelling() == spelling).then_some(first)
+        self.values.iter().skip(1).all(|other| other.is_spelled(spelling)).then_some(first)
     }
 
     /// The value that all but at most `most_others` of the values are.
@@ -192,10 +193,10 @@ impl<'a> Column<'a> {
             if lead == 0 {
                 guess = value;
             }
-            lead = if value.spelling() == guess.spelling() { lead + 1 } else { lead - 1 };
+            lead = if value.is_spelled(guess.spelling()) { lead + 1 } else { lead - 1 };
         }
         let spelling = guess.spelling();
-        self.values.iter().filter(|value| value.spelling() != spelling).nth(most_others).is_none().then_some(guess)
+        self.values.iter().filter(|value| !value.is_spelled(spelling)).nth(most_others).is_none().then_some(guess)
     }
 
     /// Whether a few of the `objects` differ here from all the others, by their value or by having one at all.

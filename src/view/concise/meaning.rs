@@ -1,9 +1,12 @@
 //! What the words of a key suggest about its field. Nothing is hidden for its name alone: the values must agree.
 
+use super::requested::digest;
 use crate::view::words::Words;
 
 pub(super) struct Meaning {
     pub(super) words: Words,
+    /// By this, a call's [`Requested`](super::Requested) fields know the key.
+    pub(super) digest: u32,
     pub(super) is_own_id: bool,
     pub(super) is_name: bool,
     /// Whether the key speaks of a picture, as `avatar_url` and `thumbnails` do.
@@ -23,7 +26,15 @@ impl Meaning {
             matches!(words.last(), "name" | "login" | "username" | "title" | "label" | "handle" | "nickname" | "email");
         let is_name = ends_in_name && words.iter().nth(2).is_none();
         let is_picture = words.iter().any(is_picture_word);
-        Self { is_own_id, is_name, is_picture, hint: Hint::of(&words), salience: Salience::of(&words), words }
+        Self {
+            digest: digest(key),
+            is_own_id,
+            is_name,
+            is_picture,
+            hint: Hint::of(&words),
+            salience: Salience::of(&words),
+            words,
+        }
     }
 }
 

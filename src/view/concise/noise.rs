@@ -4,6 +4,8 @@
 
 use std::collections::HashSet;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{
     columns::Column,
     links,
@@ -54,8 +56,8 @@ pub(super) struct Objects<'c, 'a> {
 
 impl<'a> Objects<'_, 'a> {
     /// For each column, why it is noise. It also tells the surroundings what the objects further in can rely on.
-    pub(super) fn find_noise(&mut self) -> Vec<Option<Noise>> {
-        let mut noise = vec![None; self.columns.len()];
+    pub(super) fn find_noise(&mut self) -> SmallVec<[Option<Noise>; 32]> {
+        let mut noise = smallvec![None; self.columns.len()];
         if self.surroundings.is_requested {
             return noise;
         }

@@ -159,7 +159,7 @@ impl<'a> Planner<'a> {
         for (column, noise) in columns.into_iter().zip(noise) {
             let mut field = self.field(column, plan.objects.len(), surroundings);
             match noise {
-                _ if children == Some(field.column.key.raw()) => field.fate = Fate::Children,
+                _ if children.is_some_and(|key| field.column.key.is_literal(key)) => field.fate = Fate::Children,
                 Some(noise) if !field.is_requested && !self.is_needed(&field.column) => {
                     field.fate = Fate::Hidden(noise)
                 }
@@ -181,10 +181,10 @@ impl<'a> Planner<'a> {
     }
 
     fn field(&self, column: Column<'a>, objects: usize, surroundings: Surroundings<'a>) -> Field<'a> {
-        let key = column.key.unquoted();
-        let is_named = self.requested.names(key);
+        let is_named = self.requested.names(&column.meaning);
         // Nearly every mention has a `url`, and a tool that takes one does not mean those.
-        let is_taken = self.requested.takes(key) && !(surroundings.is_mention() && key.ends_with("url"));
+        let is_taken = self.requested.takes(&column.meaning)
+            && !(surroundings.is_mention() && column.key.unquoted().ends_with("url"));
         let least_kept = if column.salience() == Salience::Plain { 0 } else { SALIENT_CLIP };
         Field {
             is_in_all: column.len() == objects,

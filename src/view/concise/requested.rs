@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::meaning::Meaning;
 use crate::{Tool, ToolCall, json::Node, view::words::Words};
 
 /// Arguments with more words than this hold a document, and not a list of fields.
@@ -44,13 +45,13 @@ impl Requested {
     }
 
     /// Whether the call's arguments spell out this key.
-    pub(super) fn names(&self, key: &str) -> bool {
-        !self.named.is_empty() && self.named.binary_search(&digest(key)).is_ok()
+    pub(super) fn names(&self, key: &Meaning) -> bool {
+        self.named.binary_search(&key.digest).is_ok()
     }
 
     /// Whether the value under this key may be what a tool takes.
-    pub(super) fn takes(&self, key: &str) -> bool {
-        !self.taken.is_empty() && self.taken.binary_search(&digest(key)).is_ok()
+    pub(super) fn takes(&self, key: &Meaning) -> bool {
+        self.taken.binary_search(&key.digest).is_ok()
     }
 }
 
@@ -61,7 +62,7 @@ fn sorted(mut digests: Vec<u32>) -> Arc<[u32]> {
 }
 
 /// FNV-1a of a name's letters and digits, so that `nodeId` is `node_id`. It is the same in every process.
-fn digest(name: &str) -> u32 {
+pub(super) fn digest(name: &str) -> u32 {
     const START: u32 = 0x811c_9dc5;
     const PRIME: u32 = 0x0100_0193;
     let letters = name.bytes().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());

@@ -107,9 +107,10 @@ impl<'p, 'a> Choice<'p, 'a> {
         let count = objects.objects.len();
         let leaves = objects.leaves(0);
         // A key with a dot in it may read like the path of another field.
-        let has_odd_keys = leaves
-            .iter()
-            .any(|leaf| leaf.prefix.starts_with('(') || leaf.field.column.key.raw().contains(['.', '(', '[']));
+        let has_odd_keys = leaves.iter().any(|leaf| {
+            leaf.prefix.starts_with('(')
+                || leaf.field.column.key.spelling().iter().any(|byte| matches!(byte, b'.' | b'(' | b'['))
+        });
         let mut names = HashSet::<_, foldhash::fast::RandomState>::default();
         let mut can_be_cell = |leaf: &Leaf<'_, '_>| {
             let is_clear = !has_odd_keys || !leaf.name().starts_with('(') && names.insert(leaf.name());

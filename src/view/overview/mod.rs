@@ -83,7 +83,9 @@ impl OverviewPage<'_> {
         for attempt in 0.. {
             let text = write(allowance);
             let share = Size::of(&text, &budget.tokenizer).share_of(room);
-            let fits = share <= 1.0 && self.holds_in_pages(&[as_part(text.clone())], 1);
+            // Only an envelope, or a client's own measure, can make the page larger than its text.
+            let is_plain = self.style.envelope.is_none() && !budget.has_client_measure();
+            let fits = share <= 1.0 && (is_plain || self.holds_in_pages(&[as_part(text.clone())], 1));
             match attempt {
                 0 if fits && share < WELL_FILLED => {
                     best = Some(text);

@@ -35,12 +35,15 @@ impl Source {
         let punctuation =
             Punctuation { is_padded: names.iter().skip(1).all(|name| name.starts_with(' ')), ..punctuation };
 
-        let are_numbers = columns_of_numbers(text, punctuation)?;
-        let mut json = Vec::with_capacity(text.len() + text.len() / 2);
-        json.push(b'[');
-        for_each_row(text, punctuation, |row| push_row(row, &are_numbers, &mut json))?;
-        json.pop_if(|last| *last == b',');
-        json.push(b']');
+        // The first rows nearly always tell which columns hold numbers. Where a later one differs, all is written again.
+        let mut are_numbers = Vec::new();
+        rows_as_json(text, punctuation, SAMPLED_ROWS, &mut are_numbers)?;
+        let guess = are_numbers.clone();
+        let mut json = rows_as_json(text, punctuation, usize::MAX, &mut are_numbers)?;
+        if are_numbers != guess {
+            drop(json);
+            json = rows_as_json(text, punctuation, usize::MAX, &mut are_numbers)?;
+        }
 
         let syntax = Syntax::Delimited(if punctuation.separator == b'\t' { "TSV" } else { "CSV" });
         let source = Self::of_draft(String::from_utf8(json).ok()?.into(), syntax)?;
@@ -114,7 +117,7 @@ fn badly_quoted(text: &str, separator: u8) -> impl Iterator<Item = &str> {
 }
 
 fn is_blank(row: &StringRecord) -> bool {
-    row.as_slice().trim().is_empty()
+    row.as_slice().trim_start().is_empty()
 }
 
 /// The first row, if it names the columns of the rows after it.
@@ -159,38 +162,47 @@ fn is_like(row: &StringRecord, header: &StringRecord) -> bool {
     row.get(0) != header.get(0) && words(header).count() < header[0].len() && words(row).eq(words(header))
 }
 
-/// Visits the rows after the header.
-fn for_each_row(text: &str, punctuation: Punctuation, mut visit: impl FnMut(&StringRecord)) -> Option<()> {
+/// The first `most_rows` after the header, as an array of arrays.
+///
+/// A column holds numbers while all its cells are empty or spelled as JSON numbers, so `00012` makes its column text.
+/// That is noted in `are_numbers`, and comes too late for the rows before it.
+fn rows_as_json(
+    text: &str,
+    punctuation: Punctuation,
+    most_rows: usize,
+    are_numbers: &mut Vec<bool>,
+) -> Option<Vec<u8>> {
+    // Room that is never written costs nothing.
+    let mut json = Vec::with_capacity(text.len() + text.len() / 2);
     let mut reader = punctuation.reader(text);
     let mut row = StringRecord::new();
-    let mut is_header = true;
-    while reader.read_record(&mut row).ok()? {
-        if !is_blank(&row) && !std::mem::take(&mut is_header) {
-            visit(&row);
+    let mut rows_read = 0;
+    json.push(b'[');
+    while rows_read <= most_rows && reader.read_record(&mut row).ok()? {
+        if is_blank(&row) {
+            continue;
         }
+        if rows_read > 0 {
+            are_numbers.resize(are_numbers.len().max(row.len()), true);
+            push_row(&row, are_numbers, &mut json);
+        }
+        rows_read += 1;
     }
-    Some(())
+    json.pop_if(|last| *last == b',');
+    json.push(b']');
+    Some(json)
 }
 
-/// For each column, whether all its cells are empty or spelled as JSON numbers. So `00012` keeps its column text.
-fn columns_of_numbers(text: &str, punctuation: Punctuation) -> Option<Vec<bool>> {
-    let mut are_numbers = Vec::new();
-    for_each_row(text, punctuation, |row| {
-        are_numbers.resize(are_numbers.len().max(row.len()), true);
-        for (is_number, cell) in are_numbers.iter_mut().zip(row) {
-            *is_number = *is_number && (cell.trim().is_empty() || json::is_number(cell.trim()));
-        }
-    })?;
-    Some(are_numbers)
-}
-
-fn push_row(row: &StringRecord, are_numbers: &[bool], json: &mut Vec<u8>) {
+fn push_row(row: &StringRecord, are_numbers: &mut [bool], json: &mut Vec<u8>) {
     json.push(b'[');
     for (cell, is_number) in row.iter().zip(are_numbers) {
-        match cell.trim() {
-            "" if *is_number => json.extend(b"null"),
-            number if *is_number => json.extend(number.as_bytes()),
-            _ => serde_json::to_writer(&mut *json, cell).expect("a string can be written to memory"),
+        match is_number.then(|| cell.trim()) {
+            Some("") => json.extend(b"null"),
+            Some(number) if json::is_number(number) => json.extend(number.as_bytes()),
+            _ => {
+                *is_number = false;
+                serde_json::to_writer(&mut *json, cell).expect("a string can be written to memory");
+            }
         }
         json.push(b',');
     }

@@ -67,11 +67,13 @@ impl Source {
     /// One document that is most of a text, as in `Found 3 issues: [...]` or in a fenced block.
     fn in_text(part: &Part) -> Option<Self> {
         let text = &part.text;
-        let end = text.rfind(['}', ']'])? + 1;
-        let opener = if text[..end].ends_with('}') { '{' } else { '[' };
-        let starts = text[..text.floor_char_boundary(end / 2)].match_indices(opener).map(|(start, _)| start);
+        let half = text.len().saturating_sub(1) / 2;
+        let end = half + memchr::memrchr2(b'}', b']', &text.as_bytes()[half..])? + 1;
+        let opener = if text[..end].ends_with('}') { b'{' } else { b'[' };
+        let before = &text.as_bytes()[..end / 2];
+        let starts = memchr::memchr_iter(opener, before);
         let is_most = |start: &usize| (end - start) * 2 >= text.len();
-        let on_its_own_line = starts.clone().find(|start| text[..*start].ends_with('\n'));
+        let on_its_own_line = memchr::memmem::find(before, &[b'\n', opener]).map(|line_end| line_end + 1);
         starts.take(BRACKETS_IN_A_HEADING + 1).chain(on_its_own_line).filter(is_most).find_map(|start| {
             let source = Self::of_json(&Part::detect(text.share(&text[start..end]), Slot::PLAIN), Syntax::Json)?;
             let around = [&text[..start], &text[end..]].map(|words| words.replace("```json", "").replace("```", ""));

@@ -170,7 +170,7 @@ impl Writer<'_> {
             Fate::Shown | Fate::Counted(_) | Fate::Children => true,
             Fate::Hidden(_) => false,
             Fate::Common(_) | Fate::Derived => self.notation == Notation::Plain,
-            Fate::Usual(usual) => self.notation == Notation::Plain || usual.spelling() != value.spelling(),
+            Fate::Usual(usual) => self.notation == Notation::Plain || !value.is_spelled(usual.spelling()),
         };
         is_left_to_object && !field.column.drops(value)
     }

@@ -11,8 +11,10 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
+use smallvec::SmallVec;
+
 use super::{
-    field::{FieldId, Fields, InObjects, SHOWN_KEYS},
+    field::{FieldId, Fields, InObjects, SHOWN_KEYS, USUAL_FIELDS},
     values::{self, Wordings},
     worth::{Content, FieldUse, Worth},
 };
@@ -74,7 +76,7 @@ pub(super) struct Chosen {
     values_worth: f64,
     source: usize,
     /// Each statement that was taken, with its price.
-    prices: Vec<(Statement, f64)>,
+    prices: SmallVec<[(Statement, f64); 2]>,
     pub(super) wordings: Wordings,
     /// An earlier field whose objects have the same keys.
     pub(super) like: Option<FieldId>,
@@ -122,9 +124,9 @@ impl<'a> Choice<'a> {
         let mut choice = Self {
             sources,
             fields: Fields::new(),
-            chosen: Vec::new(),
+            chosen: Vec::with_capacity(USUAL_FIELDS),
             roots: Vec::new(),
-            queue: BinaryHeap::new(),
+            queue: BinaryHeap::with_capacity(USUAL_FIELDS),
             described: Vec::new(),
             spent: 0.0,
         };
@@ -155,7 +157,7 @@ impl<'a> Choice<'a> {
             own_worth: outer_worth * worth.own,
             values_worth: outer_worth.powi(2) * worth.own,
             source,
-            prices: Vec::new(),
+            prices: SmallVec::new(),
             wordings: Wordings::default(),
             like: None,
         });
@@ -163,7 +165,7 @@ impl<'a> Choice<'a> {
 
     fn offer(&mut self, id: FieldId, statement: Statement, worth: f64) {
         let tokens = if statement == Statement::Name { NAME_TOKENS } else { self.tokens(id, statement) };
-        let rank = worth / (tokens / NAME_TOKENS).max(1.0).powf(WEIGHT_OF_LENGTH);
+        let rank = if tokens > NAME_TOKENS { worth / (tokens / NAME_TOKENS).powf(WEIGHT_OF_LENGTH) } else { worth };
         if rank >= LEAST_RANK {
             self.queue.push((rank.to_bits(), Reverse(id), statement));
         }
@@ -279,16 +281,13 @@ impl<'a> Choice<'a> {
             _ => BRIEF_GAIN,
         };
         // A long list tells more than a short one, though not in proportion.
-        let distinct = field.summary.counts.as_ref().map_or(0, Vec::len);
+        let distinct = field.summary.counts.as_ref().map_or(0, |counts| counts.len());
         let by_repeats = if distinct == field.summary.scalars() && distinct > 1 { WITHOUT_REPEATS } else { 1.0 };
-        let list_gain = LIST_GAIN * by_repeats * (distinct as f64 / 2.0).cbrt();
-        let offers = [
-            (Statement::Brief, wordings.brief.is_some(), brief_gain),
-            (Statement::List, wordings.list.is_some(), list_gain),
-        ];
+        let list_gain = wordings.list.as_ref().map(|_| LIST_GAIN * by_repeats * (distinct as f64 / 2.0).cbrt());
+        let brief_gain = wordings.brief.as_ref().map(|_| brief_gain);
         self.chosen[id].wordings = wordings;
-        for (statement, _, gain) in offers.into_iter().filter(|(_, is_worded, _)| *is_worded) {
-            self.offer(id, statement, values_worth * gain * by_purpose);
+        for (statement, gain) in [(Statement::Brief, brief_gain), (Statement::List, list_gain)] {
+            gain.into_iter().for_each(|gain| self.offer(id, statement, values_worth * gain * by_purpose));
         }
     }
 

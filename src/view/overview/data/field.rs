@@ -19,7 +19,7 @@ const SAMPLED_CHILDREN: usize = 100;
 /// At most this many keys of a map are ever shown.
 pub(super) const SHOWN_KEYS: usize = 48;
 const KEY_CHARS: usize = 60;
-const USUAL_FIELDS: usize = 200;
+pub(super) const USUAL_FIELDS: usize = 200;
 
 /// A position in [`Fields`].
 pub(super) type FieldId = usize;

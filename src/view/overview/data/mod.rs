@@ -40,6 +40,7 @@ const ALLOWANCE_FOR_FIRST_RECORDS: f64 = 250.0;
 const DOCUMENTS: usize = 4;
 const TEXTS: usize = 3;
 const TEXT_CHARS: usize = 240;
+const USUAL_BYTES: usize = 4_096;
 const SHORT_RECORD: usize = 8_000;
 
 /// The overview, and a jq program that gives one record. `None` if not even the barest overview fits.
@@ -64,7 +65,7 @@ pub(super) fn overview(parts: &[Part], sources: Sources, room: &OverviewPage<'_>
         // A long text gets what the few fields beside it leave.
         let for_fields = if map.is_some() { allowance / 3.0 } else { allowance };
         choice.extend_to(for_fields);
-        let mut out = head.clone();
+        let mut out = String::with_capacity(USUAL_BYTES) + &head;
         for (source, &root) in documents.iter().zip(&choice.roots) {
             if let Some(part) = source.part.filter(|_| documents.len() > 1) {
                 let _ = writeln!(out, "Part {part}:");

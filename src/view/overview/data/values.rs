@@ -32,8 +32,8 @@ pub(super) fn wordings(field: &Field<'_>) -> Wordings {
     let first = field.values.iter().next();
     let is_everywhere = |count: usize| count == summary.total && count >= field.holders;
     let the_only = |spelling: &str| {
-        let verb = if summary.total == 1 { "=" } else { "always" };
-        Wordings { brief: Some(format!("{verb} {spelling}")), list: None }
+        let verb = if summary.total == 1 { "= " } else { "always " };
+        Wordings { brief: Some([verb, spelling].concat()), list: None }
     };
     let is_empty_array = summary.arrays > 0 && matches!(field.in_arrays, InArrays::Nothing);
     match (first, summary.counts.as_deref()) {
@@ -60,7 +60,7 @@ pub(super) fn wordings(field: &Field<'_>) -> Wordings {
 
 fn is_worth_listing(summary: &Summary<'_>) -> bool {
     let most = if summary.strings == 0 || summary.are_dates() { LISTED_NUMBERS } else { LISTED_STRINGS };
-    let distinct = summary.counts.as_ref().map_or(usize::MAX, Vec::len);
+    let distinct = summary.counts.as_ref().map_or(usize::MAX, |counts| counts.len());
     distinct <= ALWAYS_LISTED || distinct <= most && distinct * 3 <= summary.scalars() * 2
 }
 

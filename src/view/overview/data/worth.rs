@@ -92,7 +92,7 @@ fn between(least: f64, share: f64) -> f64 {
 impl FieldUse {
     fn of(words: &Words) -> Self {
         match words.last() {
-            "id" | "key" | "number" | "sha" | "sku" if words.iter().nth(1).is_none() => Self::Id,
+            "id" | "key" | "number" | "sha" | "sku" if !words.are_several() => Self::Id,
             "name" | "title" | "login" | "username" | "subject" | "summary" | "message" | "msg" | "text" | "path" => {
                 Self::Name
             }
@@ -116,7 +116,7 @@ impl Content {
             Self::Links
         } else if field.holders > 1
             && field.values.len() == field.holders
-            && field.values.iter().all(|value| value.spelling() == spelling)
+            && field.values.iter().all(|value| value.is_spelled(spelling))
         {
             Self::Constant
         } else {
@@ -130,7 +130,7 @@ fn is_own_link(words: &Words) -> bool {
 }
 
 fn is_obscure(words: &Words) -> bool {
-    let is_numbered = words.iter().nth(1).is_some() && words.last().len() > 3 && words.last().parse::<u64>().is_ok();
+    let is_numbered = words.are_several() && words.last().len() > 3 && words.last().parse::<u64>().is_ok();
     is_numbered
         || matches!(words.as_str(), "node id" | "typename" | "managed fields" | "links")
         || words.has(&["etag", "avatar", "gravatar", "icon", "thumb", "color", "colour", "checksum", "signature"])

@@ -2,6 +2,8 @@
 
 use std::fmt::Write as _;
 
+use smallvec::SmallVec;
+
 use super::{
     choice::Choice,
     field::{Field, FieldId, InArrays, InObjects, Label, spelled_key},
@@ -17,6 +19,9 @@ const OWN_LINE_SHARE: f64 = 0.05;
 /// So few names cost little more than saying how many are left out.
 const NAMED_ANYWAY: usize = 3;
 const MAP_KEY_CHARS: usize = 48;
+
+/// Those of most objects take no allocation.
+type FieldIds = SmallVec<[FieldId; 32]>;
 
 pub(super) struct Writer<'w, 'a> {
     choice: &'w Choice<'a>,
@@ -128,11 +133,11 @@ impl<'w, 'a> Writer<'w, 'a> {
         // GraphQL clients add this to every object.
         let is_noise = |member: &FieldId| self.field(*member).key() == Some("__typename") && !self.has_values(*member);
         let members = self.field(id).members().filter(|member| !is_elsewhere(member) && !is_noise(member));
-        let members: Vec<_> = members.collect();
+        let members: FieldIds = members.collect();
         let like = self.choice.chosen[id].like;
         // Of an object like another, only values are news.
         let is_shown = |member: &FieldId| self.is_named(*member) && (like.is_none() || self.has_values(*member));
-        let (mut shown, mut hidden): (Vec<_>, Vec<_>) = members.iter().copied().partition(is_shown);
+        let (mut shown, mut hidden): (FieldIds, FieldIds) = members.iter().copied().partition(is_shown);
         if like.is_none() && hidden.len() <= NAMED_ANYWAY {
             shown = members;
             hidden.clear();
@@ -185,10 +190,10 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn member(&mut self, id: FieldId) {
-        let _ = match &self.field(id).label {
-            Label::Position(position) => write!(self.out, "[{position}]"),
-            _ => write!(self.out, "{}", spelled_key(self.field(id).key().unwrap_or_default())),
-        };
+        match &self.field(id).label {
+            Label::Position(position) => _ = write!(self.out, "[{position}]"),
+            _ => self.out.push_str(&spelled_key(self.field(id).key().unwrap_or_default())),
+        }
         if self.collections.contains(&id) {
             self.out.push_str(" (below)");
         } else if self.is_named(id) {
@@ -214,21 +219,25 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// All that follows a field's name: `[]` for each level of arrays, `?` if it may be absent, and then what it holds.
     fn values(&mut self, id: FieldId) {
-        let only_elements = |id: &FieldId| match (&self.field(*id).in_arrays, &self.field(*id).summary) {
+        let fields = &self.choice.fields;
+        let only_elements = |id: &FieldId| match (&fields[*id].in_arrays, &fields[*id].summary) {
             (InArrays::Elements(elements), summary) if summary.arrays + summary.nulls == summary.total => {
                 Some(*elements)
             }
             _ => None,
         };
-        let levels: Vec<_> = std::iter::successors(Some(id), only_elements).collect();
-        let innermost = levels[levels.len() - 1];
-        self.out.push_str(&"[]".repeat(levels.len() - 1));
-        if levels.iter().any(|level| self.field(*level).is_optional()) {
+        let levels = std::iter::successors(Some(id), only_elements);
+        let mut innermost = id;
+        for level in levels.clone().skip(1) {
+            self.out.push_str("[]");
+            innermost = level;
+        }
+        if levels.clone().any(|level| fields[level].is_optional()) {
             self.out.push('?');
         }
-        if let Some(elements) = levels.get(1).filter(|it| self.field(id).is_single || self.field(**it).tree.is_some()) {
+        if let Some(elements) = only_elements(&id).filter(|it| fields[id].is_single || fields[*it].tree.is_some()) {
             self.out.push_str(" (");
-            self.count(*elements, "item");
+            self.count(elements, "item");
             self.out.push(')');
         }
         self.alternatives(innermost);
