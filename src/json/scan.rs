@@ -71,6 +71,17 @@ impl Scan<'_> {
         Some((start, *self.text.get(start)?))
     }
 
+    /// As [`token`](Self::token), where so many `spaces` are expected. The processor need not wait for a test that it
+    /// foresees, as it must for the result of a search.
+    #[inline(always)]
+    fn token_after(&mut self, at: usize, spaces: usize) -> Option<(usize, u8)> {
+        if self.text.get(at + spaces) == Some(&b'"') && (spaces == 0 || self.stops.are_spaces(at, spaces)) {
+            self.spaces += spaces;
+            return Some((at + spaces, b'"'));
+        }
+        self.token(at)
+    }
+
     /// The token after the colon that follows a key.
     #[inline(always)]
     fn after_colon(&mut self, key_end: usize) -> Option<(usize, u8)> {
@@ -144,6 +155,7 @@ impl Scan<'_> {
         let (mut at, mut byte) = self.token(start + 1)?;
         let mut children = 0;
         let mut longest_key = 0;
+        let indentation = at - (start + 1);
         while children > 0 || byte != b'}' {
             (byte == b'"').then_some(())?;
             self.count_child(slot, &mut children);
@@ -157,7 +169,7 @@ impl Scan<'_> {
             let end = self.value(value, first, if is_opaque { limits::NESTING } else { depth }, path + key_bytes)?;
             (at, byte) = self.token(end)?;
             match byte {
-                b',' => (at, byte) = self.token(at + 1)?,
+                b',' => (at, byte) = self.token_after(at + 1, indentation)?,
                 b'}' => break,
                 _ => return None,
             }

@@ -47,20 +47,29 @@ impl<'a> Stops<'a> {
         self.next(at, |stops| &stops.visible)
     }
 
+    /// Whether so many bytes from `at` on are white space. It may deny that of a long run.
+    #[inline(always)]
+    pub(super) fn are_spaces(&self, at: usize, count: usize) -> bool {
+        count <= BITS_A_READ
+            && self.read(&self.visible, at).is_some_and(|ahead| ahead.trailing_zeros() as usize >= count)
+    }
+
     #[inline(always)]
     fn next(&mut self, mut at: usize, bits: impl Fn(&Self) -> &Bits) -> usize {
         loop {
-            let place = at - self.window_start;
-            let Some(word) = bits(self).as_flattened().get(place / 8..).and_then(<[u8]>::first_chunk) else {
-                self.move_window(at);
-                continue;
-            };
-            let ahead = u64::from_le_bytes(*word) >> (place % 8);
-            if ahead != 0 {
-                return at + ahead.trailing_zeros() as usize;
+            match self.read(bits(self), at) {
+                None => self.move_window(at),
+                Some(0) => at += BITS_A_READ,
+                Some(ahead) => return at + ahead.trailing_zeros() as usize,
             }
-            at += BITS_A_READ;
         }
+    }
+
+    /// The bits from `at` on, the first in the lowest place. `None` if they lie beyond the window.
+    #[inline(always)]
+    fn read(&self, bits: &Bits, at: usize) -> Option<u64> {
+        let place = at - self.window_start;
+        Some(u64::from_le_bytes(*bits.as_flattened().get(place / 8..)?.first_chunk()?) >> (place % 8))
     }
 
     #[cold]

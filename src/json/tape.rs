@@ -76,7 +76,7 @@ impl Tape {
         Self { slots, large: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn len(&self) -> u32 {
         self.slots.len() as u32
     }
@@ -86,24 +86,26 @@ impl Tape {
     }
 
     /// Adds a key, or a value that has one slot.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, start: u32, form: Form) {
         self.slots.push(Head::new(start, form).0);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_string(&mut self, start: u32, StringEnd { end, has_escapes }: StringEnd) {
-        self.slots.extend_from_slice(&[Head::new(start, Form::String).0, end << 1 | u32::from(has_escapes)]);
+        self.push(start, Form::String);
+        self.slots.push(end << 1 | u32::from(has_escapes));
     }
 
     /// Adds a container, and returns the slot by which to close it after its children.
-    #[inline]
+    #[inline(always)]
     pub(super) fn open(&mut self, start: u32, form: Form) -> u32 {
-        self.slots.extend_from_slice(&[Head::new(start, form).0, 0]);
+        self.push(start, form);
+        self.slots.push(0);
         self.len() - 2
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn close(&mut self, slot: u32, end: u32) {
         let extent = Extent { bytes: end - self.head(slot).start() as u32, slots: self.len() - slot };
         self.slots[slot as usize + 1] = if extent.bytes < FIRST_LARGE >> 16 {

@@ -4,7 +4,6 @@ use std::{borrow::Cow, cmp::Reverse, fmt::Write as _, hash::BuildHasher};
 
 use arrayvec::ArrayVec;
 use indexmap::IndexMap;
-use smallvec::SmallVec;
 
 use super::notice::literal;
 use crate::json::{Kind, Node, same_bytes, spelled_chars};
@@ -19,9 +18,9 @@ const USUAL_BYTES: usize = 64;
 const DAY: &str = "2020-01-31";
 
 /// The values that differ, each with its count, the commonest first.
-type Counts<'a> = SmallVec<[(Node<'a>, usize); 2]>;
+type Counts<'a> = Vec<(Node<'a>, usize)>;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Summary<'a> {
     /// All values, of any kind.
     pub(super) total: usize,
@@ -71,9 +70,24 @@ fn starts_with_date(text: &str) -> bool {
     start.is_some_and(|start| start.iter().zip(DAY.bytes()).all(is_alike))
 }
 
+impl Summary<'static> {
+    pub(super) const EMPTY: &'static Self = &Self {
+        total: 0,
+        nulls: 0,
+        objects: 0,
+        arrays: 0,
+        strings: 0,
+        numbers: 0,
+        counts: None,
+        number_range: None,
+        date_range: None,
+        example: None,
+    };
+}
+
 impl<'a> Summary<'a> {
     pub(super) fn of(values: impl Iterator<Item = Node<'a>>) -> Self {
-        let mut summary = Self::default();
+        let mut summary: Self = Summary::EMPTY.clone();
         let mut counter = ValueCounter::new();
         for value in values {
             summary.total += 1;
@@ -101,6 +115,15 @@ impl<'a> Summary<'a> {
             }
         }
         summary.counts = counter.counts();
+        summary
+    }
+
+    /// The summary of `count` values that are all spelled as `value` is.
+    pub(super) fn of_copies(value: Node<'a>, count: usize) -> Self {
+        let mut summary = Self::of([value].into_iter());
+        let Self { total, nulls, objects, arrays, strings, numbers, counts, .. } = &mut summary;
+        let counted = counts.iter_mut().flatten().map(|(_, count)| count);
+        [total, nulls, objects, arrays, strings, numbers].into_iter().chain(counted).for_each(|one| *one *= count);
         summary
     }
 

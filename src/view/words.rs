@@ -3,7 +3,7 @@
 use arrayvec::ArrayString;
 
 /// Only so many bytes of a name are read.
-const LONGEST: usize = 64;
+const LONGEST: usize = 48;
 
 /// A name in lower case, with one space between its words.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -126,7 +126,7 @@ impl<'a> Choice<'a> {
             fields: Fields::new(),
             chosen: Vec::with_capacity(USUAL_FIELDS),
             roots: Vec::new(),
-            queue: BinaryHeap::with_capacity(USUAL_FIELDS),
+            queue: BinaryHeap::with_capacity(USUAL_FIELDS / 2),
             described: Vec::new(),
             spent: 0.0,
         };
@@ -205,7 +205,7 @@ impl<'a> Choice<'a> {
     fn open(&mut self, id: FieldId) {
         let source = self.chosen[id].source;
         let first_new = self.fields.len();
-        self.fields.open(id, self.sources[source].header.as_ref());
+        self.fields.open(id, self.chosen[id].worth.content, self.sources[source].header.as_ref());
         let new = first_new..self.fields.len();
         self.chosen[id].like = self.earlier_alike(id);
         let is_alike = self.chosen[id].like.is_some();
@@ -281,8 +281,8 @@ impl<'a> Choice<'a> {
             _ => BRIEF_GAIN,
         };
         // A long list tells more than a short one, though not in proportion.
-        let distinct = field.summary.counts.as_ref().map_or(0, |counts| counts.len());
-        let by_repeats = if distinct == field.summary.scalars() && distinct > 1 { WITHOUT_REPEATS } else { 1.0 };
+        let distinct = field.summary().counts.as_ref().map_or(0, Vec::len);
+        let by_repeats = if distinct == field.summary().scalars() && distinct > 1 { WITHOUT_REPEATS } else { 1.0 };
         let list_gain = wordings.list.as_ref().map(|_| LIST_GAIN * by_repeats * (distinct as f64 / 2.0).cbrt());
         let brief_gain = wordings.brief.as_ref().map(|_| brief_gain);
         self.chosen[id].wordings = wordings;

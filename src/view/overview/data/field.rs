@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, cmp::Reverse, collections::HashMap, ops::Range};
 
-use super::columns::{self, Column, Values};
+use super::{
+    columns::{self, Column, Values},
+    worth::Content,
+};
 use crate::{
     json::{Keys, Kind, Node, Nodes},
     view::{notice::literal, source::ColumnNames, summary::Summary},
@@ -19,7 +22,7 @@ const SAMPLED_CHILDREN: usize = 100;
 /// At most this many keys of a map are ever shown.
 pub(super) const SHOWN_KEYS: usize = 48;
 const KEY_CHARS: usize = 60;
-pub(super) const USUAL_FIELDS: usize = 200;
+pub(super) const USUAL_FIELDS: usize = 400;
 
 /// A position in [`Fields`].
 pub(super) type FieldId = usize;
@@ -45,12 +48,12 @@ pub(super) struct Field<'a> {
     pub(super) holders: usize,
     /// Whether it lies outside all collections, and so has one value.
     pub(super) is_single: bool,
-    /// These are empty until the field is [opened](Fields::open).
-    pub(super) summary: Summary<'a>,
+    /// These are empty until the field is [opened](Fields::open). Most never are, so the large parts are boxed.
+    summary: Option<Box<Summary<'a>>>,
     pub(super) in_objects: InObjects<'a>,
     pub(super) in_arrays: InArrays,
     /// Present if the values are the records of a tree, at all its depths.
-    pub(super) tree: Option<Tree<'a>>,
+    pub(super) tree: Option<Box<Tree<'a>>>,
 }
 
 /// What the objects among a field's values hold.
@@ -98,7 +101,7 @@ impl<'a> std::ops::Index<FieldId> for Fields<'a> {
 
 impl<'a> Fields<'a> {
     pub(super) fn new() -> Self {
-        Self { all: Vec::with_capacity(USUAL_FIELDS), keys: Keys::with_capacity(USUAL_FIELDS) }
+        Self { all: Vec::with_capacity(USUAL_FIELDS), keys: Keys::with_capacity(USUAL_FIELDS / 2) }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -117,7 +120,7 @@ impl<'a> Fields<'a> {
             parent,
             values,
             holders,
-            summary: Summary::default(),
+            summary: None,
             in_objects: InObjects::Members(0..0),
             in_arrays: InArrays::Nothing,
             tree: None,
@@ -126,19 +129,24 @@ impl<'a> Fields<'a> {
     }
 
     /// Summarises a field, and adds the fields right inside it. `header` names the cells of the document's rows.
-    pub(super) fn open(&mut self, id: FieldId, header: Option<&'a ColumnNames>) {
-        self.all[id].summary = Summary::of(self[id].values.iter());
-        if self[id].summary.objects > 0 {
+    pub(super) fn open(&mut self, id: FieldId, content: Content, header: Option<&'a ColumnNames>) {
+        let values = &self[id].values;
+        let summary = match values.iter().next().filter(|_| content == Content::Constant) {
+            Some(constant) => Summary::of_copies(constant, values.len()),
+            None => Summary::of(values.iter()),
+        };
+        self.all[id].summary = Some(summary.into());
+        if self[id].summary().objects > 0 {
             self.open_objects(id);
         }
-        if self[id].summary.arrays > 0 {
+        if self[id].summary().arrays > 0 {
             self.open_arrays(id, header);
         }
     }
 
     fn columns(&mut self, id: FieldId) -> Option<Vec<Column<'a>>> {
         let field = &self.all[id];
-        columns::by_key(field.values.of_kind(Kind::Object), field.summary.objects, &mut self.keys)
+        columns::by_key(field.values.of_kind(Kind::Object), field.summary().objects, &mut self.keys)
     }
 
     fn open_objects(&mut self, id: FieldId) {
@@ -148,7 +156,7 @@ impl<'a> Fields<'a> {
             self.all[id].take_in_subtrees(column.key.clone());
             columns = self.columns(id);
         }
-        let objects = self[id].summary.objects;
+        let objects = self[id].summary().objects;
         let first = self.len();
         self.all[id].in_objects = match columns {
             Some(columns) => {
@@ -178,7 +186,7 @@ impl<'a> Fields<'a> {
         let wrapper = arrays().next().filter(|array| field.is_single && is_wrapper(*array));
         let is_few = |array: Node| array.span().len() <= FEW_BYTES && !array.values().any(Node::is_container);
         let are_few = field.is_single && arrays().all(|array| !array.is_blank() && is_few(array));
-        let count = field.summary.arrays;
+        let count = field.summary().arrays;
         let first = self.len();
 
         if tree.is_some_and(|tree| field.key() == Some(&tree.key)) {
@@ -229,6 +237,10 @@ impl<'a> Fields<'a> {
 }
 
 impl<'a> Field<'a> {
+    pub(super) fn summary(&self) -> &Summary<'a> {
+        self.summary.as_deref().unwrap_or(Summary::EMPTY)
+    }
+
     pub(super) fn key(&self) -> Option<&str> {
         match &self.label {
             Label::Key(key) => Some(key),
@@ -253,16 +265,18 @@ impl<'a> Field<'a> {
 
     /// Whether some record lacks the field, or has null there.
     pub(super) fn is_optional(&self) -> bool {
-        let is_open = self.summary.total > 0;
-        let total = if is_open { self.summary.total } else { self.values.len() };
-        let nulls = if is_open { self.summary.nulls } else { self.values.of_kind(Kind::Null).count() };
+        let is_open = self.summary().total > 0;
+        let total = if is_open { self.summary().total } else { self.values.len() };
+        let nulls = if is_open { self.summary().nulls } else { self.values.of_kind(Kind::Null).count() };
         total < self.holders || (1..total).contains(&nulls)
     }
 
     /// Has the field's arrays described as objects with these members.
     fn take_for_objects(&mut self, members: Range<FieldId>) {
         self.in_objects = InObjects::Members(members);
-        self.summary.objects = std::mem::take(&mut self.summary.arrays);
+        if let Some(summary) = &mut self.summary {
+            summary.objects = std::mem::take(&mut summary.arrays);
+        }
     }
 
     /// Adds the records under `key`, at every depth, to the values.
@@ -280,9 +294,9 @@ impl<'a> Field<'a> {
             level = level.end..records.len();
             depth += 1;
         }
-        self.summary = Summary::of(records.iter());
+        self.summary = Some(Summary::of(records.iter()).into());
         self.values = Values::These(records);
-        self.tree = Some(Tree { key, top_records, depth });
+        self.tree = Some(Tree { key, top_records, depth }.into());
     }
 }
 

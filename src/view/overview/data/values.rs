@@ -28,7 +28,7 @@ pub(super) struct Wordings {
 }
 
 pub(super) fn wordings(field: &Field<'_>) -> Wordings {
-    let summary = &field.summary;
+    let summary = field.summary();
     let first = field.values.iter().next();
     let is_everywhere = |count: usize| count == summary.total && count >= field.holders;
     let the_only = |spelling: &str| {
@@ -60,7 +60,7 @@ pub(super) fn wordings(field: &Field<'_>) -> Wordings {
 
 fn is_worth_listing(summary: &Summary<'_>) -> bool {
     let most = if summary.strings == 0 || summary.are_dates() { LISTED_NUMBERS } else { LISTED_STRINGS };
-    let distinct = summary.counts.as_ref().map_or(usize::MAX, |counts| counts.len());
+    let distinct = summary.counts.as_ref().map_or(usize::MAX, Vec::len);
     distinct <= ALWAYS_LISTED || distinct <= most && distinct * 3 <= summary.scalars() * 2
 }
 

@@ -92,7 +92,7 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     fn collection_line(&mut self, id: FieldId) {
         let Some(items) = self.field(id).items() else { return };
-        let summary = &self.field(items).summary;
+        let summary = self.field(items).summary();
         let are_records = summary.objects == summary.total && !self.field(items).members().is_empty();
         self.subject = items;
         if self.field(items).label == Label::MapValues {
@@ -114,7 +114,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn count(&mut self, items: FieldId, noun: &str) {
-        let total = self.field(items).summary.total;
+        let total = self.field(items).summary().total;
         let _ = match &self.field(items).tree {
             None => write!(self.out, "{}", counted(total, noun)),
             Some(tree) => write!(
@@ -220,7 +220,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     /// All that follows a field's name: `[]` for each level of arrays, `?` if it may be absent, and then what it holds.
     fn values(&mut self, id: FieldId) {
         let fields = &self.choice.fields;
-        let only_elements = |id: &FieldId| match (&fields[*id].in_arrays, &fields[*id].summary) {
+        let only_elements = |id: &FieldId| match (&fields[*id].in_arrays, fields[*id].summary()) {
             (InArrays::Elements(elements), summary) if summary.arrays + summary.nulls == summary.total => {
                 Some(*elements)
             }
@@ -246,20 +246,21 @@ impl<'w, 'a> Writer<'w, 'a> {
     /// The scalars, the objects and the arrays among a field's values, each after a space or a bar.
     fn alternatives(&mut self, id: FieldId) {
         let field = self.field(id);
-        let has_containers = field.summary.objects + field.summary.arrays > 0;
+        let has_containers = field.summary().objects + field.summary().arrays > 0;
         let wording = self.choice.chosen[id].values(self.allowance);
-        let scalars = wording.or((has_containers && field.summary.scalars() > 0).then_some("a scalar"));
+        let scalars = wording.or((has_containers && field.summary().scalars() > 0).then_some("a scalar"));
         let mut separator = " ";
         if let Some(scalars) = scalars {
             self.out.extend([std::mem::replace(&mut separator, " | "), scalars]);
         }
-        if field.summary.objects > 0 {
+        if field.summary().objects > 0 {
             self.out.extend([std::mem::replace(&mut separator, " | "), "{"]);
             self.object(id);
             self.out.push('}');
         }
         match &field.in_arrays {
-            InArrays::Nothing if field.summary.arrays == 0 || wording.is_some() && field.summary.scalars() == 0 => {}
+            InArrays::Nothing if field.summary().arrays == 0 || wording.is_some() && field.summary().scalars() == 0 => {
+            }
             InArrays::Nothing => self.out.extend([separator, "[]"]),
             InArrays::Few if wording.is_some() => {}
             InArrays::Few => self.out.push_str("[]"),
@@ -296,14 +297,14 @@ impl<'w, 'a> Writer<'w, 'a> {
         let InObjects::Map { key_count, keys, .. } = &field.in_objects else { return };
         let count = self.choice.chosen[id].keys(self.allowance).min(keys.len());
         // One map is best shown by keys from all over it, and several by those that they share most.
-        let spread = if field.summary.objects == 1 { keys.len() } else { count };
+        let spread = if field.summary().objects == 1 { keys.len() } else { count };
         let shown: Vec<_> = (0..count).map(|index| spelled(keys[index * spread / count], MAP_KEY_CHARS)).collect();
         let lead = match count {
             0 => "",
             _ if count == *key_count => ": ",
             _ => " such as ",
         };
-        let noun = if field.summary.objects == 1 { "key" } else { "different key" };
+        let noun = if field.summary().objects == 1 { "key" } else { "different key" };
         let _ = write!(self.out, "{}{lead}{}", counted(*key_count, noun), shown.join(", "));
     }
 }
