@@ -25,6 +25,8 @@ pub(super) struct Index {
     /// The length of the text without the white space between its tokens.
     pub(super) minified_bytes: usize,
     pub(super) too_deep: bool,
+    /// Hardly any document has one, so the others are spared the search for escapes in their keys.
+    pub(super) has_escaped_key: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

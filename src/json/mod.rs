@@ -16,11 +16,11 @@ mod stops;
 mod string;
 mod tape;
 
-pub(crate) use children::Child;
+pub(crate) use children::{Child, Children};
 pub(crate) use document::Document;
 pub(crate) use keys::Keys;
 pub(crate) use node::{Kind, Node};
-pub(crate) use nodes::Nodes;
+pub(crate) use nodes::{Nodes, NodesIter};
 pub(crate) use object::Object;
 pub use path::{JsonPath, PathError};
 pub(crate) use scan::is_number;

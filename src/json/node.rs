@@ -143,7 +143,7 @@ impl<'a> Node<'a> {
     #[inline(always)]
     pub(crate) fn has_escapes(self) -> bool {
         match self.form() {
-            Form::String if self.is_key() => self.spelling().iter().fold(false, |found, byte| found | (*byte == b'\\')),
+            Form::String if self.is_key() => self.document.index.has_escaped_key && self.spelling().contains(&b'\\'),
             Form::String => self.tape().end(self.own_slot()).has_escapes,
             Form::Bare | Form::Array | Form::Object => false,
         }

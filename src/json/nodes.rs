@@ -48,9 +48,8 @@ impl<'a> Nodes<'a> {
     }
 
     #[inline]
-    pub(crate) fn iter(&self) -> impl Iterator<Item = Node<'a>> + Clone {
-        let document = self.document;
-        self.slots.iter().map_while(move |slot| Some(Node::new(document?, *slot)))
+    pub(crate) fn iter(&self) -> NodesIter<'_, 'a> {
+        NodesIter(self.document, self.slots.iter())
     }
 
     pub(crate) fn retain(&mut self, keep: impl Fn(Node<'a>) -> bool) {
@@ -60,6 +59,18 @@ impl<'a> Nodes<'a> {
     /// The length of them all as they are spelled.
     pub(crate) fn bytes(&self) -> usize {
         self.iter().map(|node| node.span().len()).sum()
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct NodesIter<'n, 'a>(Option<&'a Document>, std::slice::Iter<'n, u32>);
+
+impl<'a> Iterator for NodesIter<'_, 'a> {
+    type Item = Node<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Node<'a>> {
+        Some(Node::new(self.0?, *self.1.next()?))
     }
 }
 

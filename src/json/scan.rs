@@ -160,7 +160,11 @@ impl Scan<'_> {
             (byte == b'"').then_some(())?;
             self.count_child(slot, &mut children);
             self.index.tape.push(at as u32, Form::String);
-            let key_end = self.string(at)?.end as usize;
+            let key = self.string(at)?;
+            if key.has_escapes {
+                self.index.has_escaped_key = true;
+            }
+            let key_end = key.end as usize;
             let key_bytes = key_end - at + ":".len();
             longest_key = longest_key.max(key_bytes);
             let is_opaque = opaque.is_some_and(|name| name == &self.text[at + 1..key_end - 1]);

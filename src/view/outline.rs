@@ -1,10 +1,7 @@
 //! The large features of a JSON document: its main collection, and the server's own paging fields.
 
 use super::{notice::printable, words::Words};
-use crate::{
-    json::{Kind, Node},
-    lazy_regex::regex,
-};
+use crate::json::{Kind, Node};
 
 /// An object with more members is a collection, not a wrapper around one.
 pub(super) const WRAPPER_MEMBERS: usize = 64;
@@ -124,7 +121,11 @@ impl<'a> Outline<'a> {
 /// Whether a key holds part of a word that a continuation is named with. That rules most keys out without splitting
 /// them into words.
 fn may_name_continuation(key: &str) -> bool {
-    regex!("(?i-u)next|cursor|continu|after|scroll|bookmark|evaluated").is_match(key)
+    const LOWER_CASE: u32 = u32::from_le_bytes([0x20; 4]);
+    key.as_bytes().windows(4).filter_map(<[u8]>::first_chunk).any(|part| {
+        let part = (u32::from_le_bytes(*part) | LOWER_CASE).to_le_bytes();
+        [b"next", b"curs", b"cont", b"afte", b"scro", b"book", b"eval"].contains(&&part)
+    })
 }
 
 fn is_continuation(key: Node<'_>, value: Node<'_>) -> bool {

@@ -10,55 +10,62 @@ const LONGEST: usize = 48;
 pub(super) struct Words {
     /// Each byte of the name may start a word.
     text: ArrayString<{ 2 * LONGEST }>,
-    /// Where the last word starts.
-    last: usize,
+    /// A bit for each space in the text. With it, going through the words takes no search.
+    spaces: u128,
 }
 
 impl Words {
     pub(super) fn of(name: &str) -> Self {
         let name = &name.as_bytes()[..name.len().min(LONGEST)];
         let mut text = ArrayString::new();
-        let mut last = 0;
+        let mut spaces = 0;
         let mut before = b' ';
         for (index, &byte) in name.iter().enumerate() {
-            if byte.is_ascii_alphanumeric() {
+            let continues_word = byte.is_ascii_lowercase() && before.is_ascii_lowercase();
+            if continues_word {
+                text.push(char::from(byte));
+            } else if byte.is_ascii_alphanumeric() {
                 // The `S` of `HTTPStatus` starts a word, and the `L` of `URLs` does not.
                 let ends_acronym =
                     || name.get(index + 1).is_some_and(|next| next.is_ascii_lowercase() && *next != b's');
                 let is_hump = byte.is_ascii_uppercase() && (!before.is_ascii_uppercase() || ends_acronym());
                 if (is_hump || !before.is_ascii_alphanumeric()) && !text.is_empty() {
+                    spaces |= 1 << text.len();
                     text.push(' ');
-                    last = text.len();
                 }
-                // Sets the case bit, which digits have too.
-                text.push(char::from(byte & 0x7f | 0x20));
+                text.push(char::from(byte.to_ascii_lowercase()));
             }
             before = byte;
         }
-        Self { text, last }
+        Self { text, spaces }
     }
 
     pub(super) fn as_str(&self) -> &str {
         &self.text
     }
 
+    #[inline(always)]
     pub(super) fn iter(&self) -> impl Iterator<Item = &str> {
-        self.text.as_bytes().split(|byte| *byte == b' ').map(|word| {
-            let start = word.as_ptr().addr() - self.text.as_ptr().addr();
-            &self.text[start..start + word.len()]
+        let mut ends = self.spaces | 1 << self.text.len();
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            let end = ends.trailing_zeros() as usize;
+            ends &= ends.checked_sub(1)?;
+            Some(&self.text[std::mem::replace(&mut start, end + 1)..end])
         })
     }
 
     pub(super) fn are_several(&self) -> bool {
-        self.last > 0
+        self.spaces != 0
     }
 
     pub(super) fn first(&self) -> &str {
         self.iter().next().unwrap_or_default()
     }
 
+    #[inline]
     pub(super) fn last(&self) -> &str {
-        &self.text[self.last..]
+        &self.text[(u128::BITS - self.spaces.leading_zeros()) as usize..]
     }
 
     /// Inlined, the comparisons are with constants, which takes no call for each.
@@ -75,7 +82,9 @@ mod tests {
     #[test]
     fn every_naming_style_gives_the_same_words() {
         for name in ["next_page_url", "nextPageURL", "NextPageUrl", "@next-page.url", "NEXT_PAGE_URL"] {
-            assert_eq!(Words::of(name).as_str(), "next page url");
+            let words = Words::of(name);
+            assert_eq!((words.as_str(), words.last()), ("next page url", "url"));
+            assert_eq!(words.iter().collect::<Vec<_>>(), ["next", "page", "url"]);
         }
         assert_eq!(
             ["HTTPStatus", "avatarURLs", "é"].map(|name| Words::of(name).text.to_string()),

@@ -82,7 +82,7 @@ impl<'a> Column<'a> {
     }
 
     /// Whether the view leaves this value of the column out for being blank.
-    #[inline]
+    #[inline(always)]
     pub(super) fn drops(&self, value: Node<'_>) -> bool {
         match self.dropped {
             Dropped::NullsAndEmpties => self.drops_any() && is_null_or_empty(value),
@@ -153,10 +153,17 @@ impl<'a> Column<'a> {
 
     /// The strings that are not empty, as they are spelled.
     pub(super) fn texts(&self) -> impl Iterator<Item = &'a str> {
-        self.values.iter().map(Node::unquoted).filter(|text| !text.is_empty())
+        self.values
+            .iter()
+            .map(
+                #[inline(always)]
+                |value| value.unquoted(),
+            )
+            .filter(|text| !text.is_empty())
     }
 
     /// Whether there are values, and all are strings that are empty or pass `test`.
+    #[inline]
     pub(super) fn all_text(&self, mut test: impl FnMut(&'a str) -> bool) -> bool {
         let mut texts = self.texts();
         self.all_are(Kind::String) && texts.next().is_some_and(&mut test) && texts.all(test)

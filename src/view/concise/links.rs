@@ -5,7 +5,7 @@ use super::{
     noise::Noise,
     surroundings::Surroundings,
 };
-use crate::json::Kind;
+use crate::json::{Kind, same_bytes};
 
 /// A field that holds nothing but links.
 pub(super) struct Links<'a> {
@@ -92,8 +92,10 @@ impl<'a> Links<'a> {
 
         let mut elsewhere = 0;
         let are_links = column.all_text(|url| {
-            let rest = url.strip_prefix(first.origin);
-            let is_on_host = rest.is_some_and(|rest| rest.bytes().next().is_none_or(ends_host));
+            let rest = url.as_bytes().split_at_checked(first.origin.len());
+            let is_on_host = rest.is_some_and(|(origin, rest)| {
+                same_bytes(origin, first.origin.as_bytes()) && rest.first().copied().is_none_or(ends_host)
+            });
             elsewhere += usize::from(!is_on_host);
             (is_on_host || parts(url).is_some()) && memchr::memchr(b' ', url.as_bytes()).is_none()
         });

@@ -100,22 +100,26 @@ impl Writer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self, node: Node<'_>, clip_bytes: Option<usize>) {
-        let is_long = |bytes: &usize| node.kind() == Kind::String && node.span().len() > *bytes;
-        if let Some((kept, left_out)) = clip_bytes.filter(is_long).and_then(|bytes| clip(node.unquoted(), bytes)) {
+        let is_plain = self.marks.is_empty() && !node.has_escapes();
+        if is_plain && node.span().len() <= clip_bytes.unwrap_or(usize::MAX) {
+            node.push_raw(&mut self.out.text);
+        } else {
+            self.changed_scalar(node, clip_bytes);
+        }
+    }
+
+    /// Writes a scalar that may be clipped, marked or spelled more plainly.
+    fn changed_scalar(&mut self, node: Node<'_>, clip_bytes: Option<usize>) {
+        let clip_bytes = clip_bytes.filter(|_| node.kind() == Kind::String);
+        if let Some((kept, left_out)) = clip_bytes.and_then(|bytes| clip(node.unquoted(), bytes)) {
             return self.marked(kept, Marker::new(node, left_out));
         }
-        if !self.marks.is_empty()
-            && let Some(role) = role_at(self.marks, node.start())
-        {
+        if let Some(role) = role_at(self.marks, node.start()) {
             self.out.mark(role);
         }
-        if node.has_escapes() {
-            push_plainly(&mut self.out.text, node.raw())
-        } else {
-            node.push_raw(&mut self.out.text)
-        }
+        push_plainly(&mut self.out.text, node.raw());
     }
 
     fn marked(&mut self, kept: &str, marker: Marker) {

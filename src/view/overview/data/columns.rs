@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::json::{Child, Keys, Kind, Node, Nodes};
+use crate::json::{Children, Keys, Kind, Node, Nodes, NodesIter};
 
 /// With more keys than this, in one object or in all, they are data and not fields, whatever they hold.
 const MOST_FIELDS_OF_ONE: usize = 400;
@@ -25,26 +25,11 @@ pub(super) enum Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    pub(super) fn iter(&self) -> impl Iterator<Item = Node<'a>> + Clone {
-        let (Self::These(nodes) | Self::ChildrenOf(nodes)) = self;
-        let are_holders = matches!(self, Self::ChildrenOf(_));
-        let mut nodes = nodes.iter();
-        let mut children = None;
-        // It is the innermost loop of the overview, where a chain of adapters is much slower.
-        std::iter::from_fn(
-            #[inline(always)]
-            move || {
-                if !are_holders {
-                    return nodes.next();
-                }
-                loop {
-                    match children.as_mut().and_then(Iterator::next) {
-                        Some(Child { value, .. }) => return Some(value),
-                        None => children = Some(nodes.next()?.entries()),
-                    }
-                }
-            },
-        )
+    pub(super) fn iter(&self) -> ValuesIter<'_, 'a> {
+        match self {
+            Self::These(nodes) => ValuesIter::These(nodes.iter()),
+            Self::ChildrenOf(holders) => ValuesIter::ChildrenOf(holders.iter(), None),
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -56,6 +41,31 @@ impl<'a> Values<'a> {
 
     pub(super) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = Node<'a>> + Clone {
         self.iter().filter(move |value| value.kind() == kind)
+    }
+}
+
+/// This is the innermost loop of the overview, where a chain of adapters is much slower.
+#[derive(Clone)]
+pub(super) enum ValuesIter<'v, 'a> {
+    These(NodesIter<'v, 'a>),
+    /// The holders that are still to come, and what is left of the current one.
+    ChildrenOf(NodesIter<'v, 'a>, Option<Children<'a>>),
+}
+
+impl<'a> Iterator for ValuesIter<'_, 'a> {
+    type Item = Node<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Node<'a>> {
+        match self {
+            Self::These(nodes) => nodes.next(),
+            Self::ChildrenOf(holders, children) => loop {
+                match children.as_mut().and_then(Iterator::next) {
+                    Some(child) => return Some(child.value),
+                    None => *children = Some(holders.next()?.entries()),
+                }
+            },
+        }
     }
 }
 
