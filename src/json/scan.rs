@@ -6,7 +6,7 @@ use std::cell::Cell;
 
 use super::{
     document::{Index, Milestone, STRIDE},
-    stops::Stops,
+    stops::{Specials, Stops},
     tape::{Form, StringEnd, Tape},
 };
 use crate::limits;
@@ -85,28 +85,46 @@ impl Scan<'_> {
     /// The token after the colon that follows a key.
     #[inline(always)]
     fn after_colon(&mut self, key_end: usize) -> Option<(usize, u8)> {
-        let (colon, b':') = self.token(key_end)? else { return None };
         // Nearly every document has one space here or none, so the processor foresees this test.
-        if self.text.get(colon + 1) == Some(&b' ') {
-            self.spaces += 1;
-            return self.token(colon + 2);
+        match self.text.get(key_end..)?.first_chunk() {
+            Some(&[b':', first, _]) if first > b' ' => Some((key_end + 1, first)),
+            Some(&[b':', b' ', first]) if first > b' ' => {
+                self.spaces += 1;
+                Some((key_end + 2, first))
+            }
+            _ => self.after_spaced_colon(key_end),
         }
+    }
+
+    #[cold]
+    fn after_spaced_colon(&mut self, key_end: usize) -> Option<(usize, u8)> {
+        let (colon, b':') = self.token(key_end)? else { return None };
         self.token(colon + 1)
     }
 
+    /// Most strings are short and plain, and so end at a special byte that is already `known`.
     #[inline(always)]
-    fn string(&mut self, start: usize) -> Option<StringEnd> {
-        let mut at = start + 1;
+    fn string(&mut self, start: usize, known: Specials) -> Option<StringEnd> {
+        let mut at = match known.next(start + 1) {
+            Some(special) => special,
+            None => self.stops.next_special(start + 1),
+        };
         let mut has_escapes = false;
         loop {
-            at = self.stops.next_special(at);
-            match *self.text.get(at)? {
+            at = match *self.text.get(at)? {
                 b'"' => return Some(StringEnd { end: at as u32 + 1, has_escapes }),
-                b'\\' => at = escape_end(self.text, at)?,
+                b'\\' => self.stops.next_special(escape_end(self.text, at)?),
                 _ => return None,
-            }
+            };
             has_escapes = true;
         }
+    }
+
+    #[inline(always)]
+    fn string_value(&mut self, start: usize, known: Specials) -> Option<usize> {
+        let string = self.string(start, known)?;
+        self.index.tape.push_string(start as u32, string);
+        Some(string.end as usize)
     }
 
     /// `path` is the length of the keys and brackets around the value.
@@ -114,11 +132,7 @@ impl Scan<'_> {
     fn value(&mut self, start: usize, first: u8, depth: usize, path: usize) -> Option<usize> {
         let word = |word: &[u8]| self.text[start..].starts_with(word).then_some(start + word.len());
         let end = match first {
-            b'"' => {
-                let string = self.string(start)?;
-                self.index.tape.push_string(start as u32, string);
-                return Some(string.end as usize);
-            }
+            b'"' => return self.string_value(start, Specials::NONE),
             b'[' | b'{' if depth >= limits::NESTING => return self.unindexed(start, first),
             b'[' => return self.array(start, depth + 1, path + "[]".len()),
             b'{' => return self.object(start, depth + 1, path + "{}".len()),
@@ -160,17 +174,23 @@ impl Scan<'_> {
             (byte == b'"').then_some(())?;
             self.count_child(slot, &mut children);
             self.index.tape.push(at as u32, Form::String);
-            let key = self.string(at)?;
+            // One look ahead mostly finds the ends of both the key and its value.
+            let known = self.stops.specials_from(at + 1);
+            let key = self.string(at, known)?;
             if key.has_escapes {
                 self.index.has_escaped_key = true;
             }
             let key_end = key.end as usize;
             let key_bytes = key_end - at + ":".len();
             longest_key = longest_key.max(key_bytes);
-            let is_opaque = opaque.is_some_and(|name| name == &self.text[at + 1..key_end - 1]);
 
-            let (value, first) = self.after_colon(key_end)?;
-            let end = self.value(value, first, if is_opaque { limits::NESTING } else { depth }, path + key_bytes)?;
+            let end = match self.after_colon(key_end)? {
+                (value, b'"') => self.string_value(value, known)?,
+                (value, first) => {
+                    let is_opaque = opaque.is_some_and(|name| name == &self.text[at + 1..key_end - 1]);
+                    self.value(value, first, if is_opaque { limits::NESTING } else { depth }, path + key_bytes)?
+                }
+            };
             (at, byte) = self.token(end)?;
             match byte {
                 b',' => (at, byte) = self.token_after(at + 1, indentation)?,

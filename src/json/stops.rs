@@ -27,6 +27,24 @@ pub(super) struct Stops<'a> {
     visible: Bits,
 }
 
+/// The special bytes in a short stretch of the text. Asking this is faster than asking [`Stops`] again.
+#[derive(Clone, Copy)]
+pub(super) struct Specials {
+    start: usize,
+    bits: u64,
+}
+
+impl Specials {
+    pub(super) const NONE: Self = Self { start: 0, bits: 0 };
+
+    /// The first from `at` on, if it lies in the stretch.
+    #[inline(always)]
+    pub(super) fn next(self, at: usize) -> Option<usize> {
+        let ahead = self.bits.unbounded_shr((at - self.start) as u32);
+        (ahead != 0).then(|| at + ahead.trailing_zeros() as usize)
+    }
+}
+
 impl<'a> Stops<'a> {
     pub(super) fn new(text: &'a [u8]) -> Self {
         let none = [Default::default(); _];
@@ -39,6 +57,11 @@ impl<'a> Stops<'a> {
     #[inline(always)]
     pub(super) fn next_special(&mut self, at: usize) -> usize {
         self.next(at, |stops| &stops.special)
+    }
+
+    #[inline(always)]
+    pub(super) fn specials_from(&self, start: usize) -> Specials {
+        Specials { start, bits: self.read(&self.special, start).unwrap_or(0) }
     }
 
     /// The first byte from `at` on that is not white space.

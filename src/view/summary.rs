@@ -1,9 +1,8 @@
 //! What is true of all the values of one field: their kinds, their range, and how often each occurs.
 
-use std::{borrow::Cow, cmp::Reverse, fmt::Write as _, hash::BuildHasher};
+use std::{borrow::Cow, cmp::Reverse, collections::HashMap, fmt::Write as _, hash::BuildHasher};
 
 use arrayvec::ArrayVec;
-use indexmap::IndexMap;
 
 use super::notice::literal;
 use crate::json::{Kind, Node, same_bytes, spelled_chars};
@@ -11,14 +10,13 @@ use crate::json::{Kind, Node, same_bytes, spelled_chars};
 /// Values are counted one by one up to this many different ones, and while each is at most this long.
 const COUNTED_VALUES: usize = 200;
 const COUNTED_BYTES: usize = 120;
+/// More values than this are never listed.
+const KEPT_VALUES: usize = 40;
 /// An example is clipped to this many characters.
 const EXAMPLE_CHARS: usize = 36;
 /// Most wordings are shorter, and so never have to move.
 const USUAL_BYTES: usize = 64;
 const DAY: &str = "2020-01-31";
-
-/// The values that differ, each with its count, the commonest first.
-type Counts<'a> = Vec<(Node<'a>, usize)>;
 
 #[derive(Clone)]
 pub(super) struct Summary<'a> {
@@ -29,8 +27,10 @@ pub(super) struct Summary<'a> {
     pub(super) arrays: usize,
     pub(super) strings: usize,
     pub(super) numbers: usize,
-    /// Of the strings, numbers and booleans. `None` if they are too many or too long to count.
-    pub(super) counts: Option<Counts<'a>>,
+    /// How many different strings, numbers and booleans there are. `None` if they are too many or too long to count.
+    pub(super) distinct: Option<usize>,
+    /// The commonest of those, each with its count.
+    pub(super) commonest: Vec<(Node<'a>, usize)>,
     /// The least and the greatest number.
     number_range: Option<[Number<'a>; 2]>,
     /// The least and the greatest string, if all of them start with a date.
@@ -78,7 +78,8 @@ impl Summary<'static> {
         arrays: 0,
         strings: 0,
         numbers: 0,
-        counts: None,
+        distinct: None,
+        commonest: Vec::new(),
         number_range: None,
         date_range: None,
         example: None,
@@ -114,15 +115,19 @@ impl<'a> Summary<'a> {
                 }
             }
         }
-        summary.counts = counter.counts();
+        if let Some(counted) = counter.finish() {
+            summary.distinct = Some(counted.len());
+            summary.commonest =
+                counted.iter().take(KEPT_VALUES).map(|counted| (counted.value, counted.count)).collect();
+        }
         summary
     }
 
     /// The summary of `count` values that are all spelled as `value` is.
     pub(super) fn of_copies(value: Node<'a>, count: usize) -> Self {
         let mut summary = Self::of([value].into_iter());
-        let Self { total, nulls, objects, arrays, strings, numbers, counts, .. } = &mut summary;
-        let counted = counts.iter_mut().flatten().map(|(_, count)| count);
+        let Self { total, nulls, objects, arrays, strings, numbers, commonest, .. } = &mut summary;
+        let counted = commonest.iter_mut().map(|(_, count)| count);
         [total, nulls, objects, arrays, strings, numbers].into_iter().chain(counted).for_each(|one| *one *= count);
         summary
     }
@@ -155,7 +160,7 @@ impl<'a> Summary<'a> {
     /// Every value with its count, as in `"open"×60|"closed"×40`. The values are whole, so that a filter can match them.
     pub(super) fn listed(&self) -> Option<String> {
         let mut list = String::with_capacity(USUAL_BYTES);
-        for (value, count) in self.counts.as_ref()? {
+        for (value, count) in (self.distinct? <= KEPT_VALUES).then_some(&self.commonest)? {
             list.extend([bar(&list), &spelled(*value, COUNTED_BYTES), "×"]);
             let _ = write!(list, "{count}");
         }
@@ -188,12 +193,12 @@ impl<'a> Summary<'a> {
 
     fn add_example_of_text(&self, brief: &mut String) {
         let Some(last) = self.example.filter(|_| !self.are_dates()) else { return };
-        let repeating = self.counts.as_deref().filter(|counts| counts.len() < self.scalars()).unwrap_or_default();
-        let commonest =
-            repeating.iter().map(|(value, _)| *value).find(|it| it.kind() == Kind::String && !it.is_blank());
+        let distinct = self.distinct.filter(|distinct| *distinct < self.scalars());
+        let mut repeating = self.commonest.iter().filter(|_| distinct.is_some()).map(|(value, _)| *value);
+        let commonest = repeating.find(|value| value.kind() == Kind::String && !value.is_blank());
         brief.extend([bar(brief), "e.g. ", &spelled(commonest.unwrap_or(last), EXAMPLE_CHARS)]);
-        if repeating.len() > 1 {
-            let _ = write!(brief, " ({} values)", repeating.len());
+        if let Some(distinct @ 2..) = distinct {
+            let _ = write!(brief, " ({distinct} values)");
         }
     }
 }
@@ -282,22 +287,27 @@ impl<'a> ValueCounter<'a> {
         Seen::PerhapsNot
     }
 
-    fn counts(&self) -> Option<Counts<'a>> {
-        let counted = (!self.has_stopped).then_some(&self.counted)?;
-        let mut counts: Counts = counted.iter().map(|counted| (counted.value, counted.count)).collect();
-        if counts.len() > 1 && counts.iter().any(|(value, _)| value.has_escapes()) {
-            counts = merge_spellings(counts);
+    /// The different values, the commonest first, unless the counting has stopped.
+    fn finish(&mut self) -> Option<&[Counted<'a>]> {
+        if self.has_stopped {
+            return None;
         }
-        counts.sort_by_key(|(_, count)| Reverse(*count));
-        Some(counts)
+        if self.counted.len() > 1 && self.counted.iter().any(|counted| counted.value.has_escapes()) {
+            self.merge_spellings();
+        }
+        self.counted.sort_unstable_by_key(|counted| (Reverse(counted.count), counted.value.start()));
+        Some(&self.counted)
     }
-}
 
-/// Counts strings as one that differ only in their escapes.
-fn merge_spellings(counts: Counts<'_>) -> Counts<'_> {
-    let mut merged = IndexMap::with_capacity_and_hasher(counts.len(), foldhash::fast::RandomState::default());
-    for (value, count) in counts {
-        merged.entry(value.as_str().ok_or(value.raw())).or_insert((value, 0)).1 += count;
+    /// Counts strings as one that differ only in their escapes.
+    fn merge_spellings(&mut self) {
+        let mut firsts = HashMap::with_capacity_and_hasher(self.counted.len(), self.hasher.clone());
+        for position in 0..self.counted.len() {
+            let value = self.counted[position].value;
+            let first = *firsts.entry(value.as_str().ok_or(value.raw())).or_insert(position);
+            let count = std::mem::take(&mut self.counted[position].count);
+            self.counted[first].count += count;
+        }
+        self.counted.retain(|counted| counted.count > 0);
     }
-    merged.into_values().collect()
 }

@@ -281,7 +281,7 @@ impl<'a> Choice<'a> {
             _ => BRIEF_GAIN,
         };
         // A long list tells more than a short one, though not in proportion.
-        let distinct = field.summary().counts.as_ref().map_or(0, Vec::len);
+        let distinct = field.summary().distinct.unwrap_or(0);
         let by_repeats = if distinct == field.summary().scalars() && distinct > 1 { WITHOUT_REPEATS } else { 1.0 };
         let list_gain = wordings.list.as_ref().map(|_| LIST_GAIN * by_repeats * (distinct as f64 / 2.0).cbrt());
         let brief_gain = wordings.brief.as_ref().map(|_| brief_gain);

@@ -36,7 +36,7 @@ pub(super) fn wordings(field: &Field<'_>) -> Wordings {
         Wordings { brief: Some([verb, spelling].concat()), list: None }
     };
     let is_empty_array = summary.arrays > 0 && matches!(field.in_arrays, InArrays::Nothing);
-    match (first, summary.counts.as_deref()) {
+    match (first, &summary.commonest[..]) {
         _ if is_everywhere(summary.nulls) => the_only("null"),
         _ if is_empty_array && is_everywhere(summary.arrays) => the_only("[]"),
         _ if summary.nulls == summary.total => Wordings { brief: Some("null".to_owned()), list: None },
@@ -49,7 +49,7 @@ pub(super) fn wordings(field: &Field<'_>) -> Wordings {
             Wordings { brief: Some(long_value(value)), list: None }
         }
         (Some(value), _) if field.is_single => the_only(&spelled(value, WHOLE_BYTES)),
-        (_, Some([(value, count)])) if is_everywhere(*count) => the_only(&spelled(*value, WHOLE_BYTES)),
+        (_, [(value, count)]) if is_everywhere(*count) => the_only(&spelled(*value, WHOLE_BYTES)),
         _ => {
             // Booleans are nothing but their counts.
             let brief = (summary.strings + summary.numbers > 0).then(|| summary.in_brief());
@@ -60,7 +60,7 @@ pub(super) fn wordings(field: &Field<'_>) -> Wordings {
 
 fn is_worth_listing(summary: &Summary<'_>) -> bool {
     let most = if summary.strings == 0 || summary.are_dates() { LISTED_NUMBERS } else { LISTED_STRINGS };
-    let distinct = summary.counts.as_ref().map_or(usize::MAX, Vec::len);
+    let distinct = summary.distinct.unwrap_or(usize::MAX);
     distinct <= ALWAYS_LISTED || distinct <= most && distinct * 3 <= summary.scalars() * 2
 }
 
