@@ -47,6 +47,10 @@ pub(crate) fn spelled_chars(inside: &str) -> impl Iterator<Item = (usize, char)>
     let mut offset = 0;
     std::iter::from_fn(move || {
         let start = offset;
+        if let byte @ (..b'\\' | b']'..0x80) = *inside.as_bytes().get(start)? {
+            offset += 1;
+            return Some((start, char::from(byte)));
+        }
         let rest = inside.get(offset..)?;
         let (character, width) = match rest.chars().next()? {
             '\\' => escape(rest),

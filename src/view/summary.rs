@@ -210,16 +210,18 @@ fn bar(written: &str) -> &'static str {
 
 /// A scalar as JSON, clipped to `most` characters and an ellipsis.
 pub(super) fn spelled(value: Node<'_>, most: usize) -> Cow<'_, str> {
+    /// The one control character that JSON need not escape.
+    const DELETE: u8 = 0x7f;
     let spelling = value.raw();
-    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'\\';
-    if spelling.len() <= most && spelling.bytes().all(is_plain) {
+    let is_plain = |bytes: &[u8]| bytes.is_ascii() && memchr::memchr2(b'\\', DELETE, bytes).is_none();
+    if spelling.len() <= most && is_plain(spelling.as_bytes()) {
         return spelling.into();
     }
     if value.kind() != Kind::String {
         return format!("{}…", &spelling[..most]).into();
     }
     let inside = value.unquoted();
-    if inside.len() > most && inside.as_bytes()[..most].iter().copied().all(is_plain) {
+    if inside.len() > most && is_plain(&inside.as_bytes()[..most]) {
         return ["\"", &inside[..most], "…\""].concat().into();
     }
     // Only the start of a long string is decoded.
@@ -246,7 +248,7 @@ struct ValueCounter<'a> {
     has_stopped: bool,
 }
 
-const TABLE_PLACES: usize = (COUNTED_VALUES * 4).next_power_of_two();
+const TABLE_PLACES: usize = (COUNTED_VALUES * 2).next_power_of_two();
 
 struct Counted<'a> {
     spelling: &'a [u8],

@@ -21,10 +21,7 @@ impl Words {
         let mut spaces = 0;
         let mut before = b' ';
         for (index, &byte) in name.iter().enumerate() {
-            let continues_word = byte.is_ascii_lowercase() && before.is_ascii_lowercase();
-            if continues_word {
-                text.push(char::from(byte));
-            } else if byte.is_ascii_alphanumeric() {
+            if byte.is_ascii_alphanumeric() {
                 // The `S` of `HTTPStatus` starts a word, and the `L` of `URLs` does not.
                 let ends_acronym =
                     || name.get(index + 1).is_some_and(|next| next.is_ascii_lowercase() && *next != b's');
@@ -33,7 +30,8 @@ impl Words {
                     spaces |= 1 << text.len();
                     text.push(' ');
                 }
-                text.push(char::from(byte.to_ascii_lowercase()));
+                // This sets the case bit, which digits have too, and shows the compiler that one byte is pushed.
+                text.push(char::from(byte & 0x7f | 0x20));
             }
             before = byte;
         }

@@ -147,7 +147,7 @@ fn sample(source: Source<'_>) -> Vec<u32> {
 }
 
 fn each_phrase(source: Source<'_>, visit: impl FnMut(u32) -> ControlFlow<()>) {
-    if source.is_json && source.text.contains('\\') {
+    if source.is_json {
         phrases_of(spelled_chars(source.text).map(|(_, character)| character), visit);
     } else {
         phrases_of(source.text.chars(), visit);
@@ -160,13 +160,14 @@ fn phrases_of(characters: impl Iterator<Item = char>, mut visit: impl FnMut(u32)
     let mix = |digest: u32, more: u32| (digest ^ more).wrapping_mul(0x0100_0193);
     let mut words = [EMPTY; 3];
     for character in characters.chain(['\n']) {
-        let is_in_word = character.is_alphanumeric();
-        if is_in_word {
+        if character.is_alphanumeric() {
             words[0] = mix(words[0], character.into());
+            // Scripts without spaces have a word in each character.
+            if character.len_utf8() <= 2 {
+                continue;
+            }
         }
-        // Scripts without spaces have a word in each character.
-        let ends_word = !is_in_word || character.len_utf8() > 2;
-        if ends_word && words[0] != EMPTY {
+        if words[0] != EMPTY {
             if visit(words.into_iter().fold(EMPTY, mix)).is_break() {
                 return;
             }

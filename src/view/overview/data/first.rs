@@ -25,12 +25,16 @@ impl<'a> Choice<'a> {
     pub(super) fn first_records(&self, collection: FieldId) -> Option<String> {
         let records = self.fields[collection].items().filter(|id| self.fields[*id].label == Label::Elements)?;
         let first: Vec<_> = self.fields[records].values.iter().take(RECORDS).collect();
-        let candidates = self.scalar_fields(records, &first);
+        let candidates = self.varied_fields(records);
+        // This is the dearest test, so it comes last.
+        let is_filled = |id: &FieldId| self.is_filled(records, *id, &first);
         let longest = |id: FieldId| {
             first.iter().map(|record| self.value(records, id, *record).map_or(usize::MAX, |it| it.span().len())).max()
         };
         let is_short = |id: &FieldId| longest(*id) <= Some(ID_BYTES);
-        let with = |purpose| candidates.iter().copied().filter(move |id| self.chosen[*id].worth.purpose == purpose);
+        let with = |purpose| {
+            candidates.iter().copied().filter(move |id| self.chosen[*id].worth.purpose == purpose).filter(is_filled)
+        };
         let preference = |id: &FieldId| {
             let key = self.fields[*id].key().unwrap_or_default();
             let rank = PREFERRED.iter().position(|preferred| preferred.eq_ignore_ascii_case(key));
@@ -44,8 +48,9 @@ impl<'a> Choice<'a> {
             .flatten()
             .collect();
         if !shown.iter().any(|id| self.chosen[*id].worth.purpose == FieldUse::Name) {
-            let others: Vec<_> = candidates.iter().copied().filter(|id| !shown.contains(id)).filter(is_short).collect();
-            shown.extend(others.into_iter().take(FIELDS - shown.len()));
+            let others = candidates.iter().copied().filter(|id| !shown.contains(id)).filter(is_filled).filter(is_short);
+            let others: Vec<_> = others.take(FIELDS - shown.len()).collect();
+            shown.extend(others);
             shown.sort_unstable();
         }
         let names: Vec<_> = shown.iter().map(|id| self.fields.path(Some(records), *id)[1..].to_owned()).collect();
@@ -58,15 +63,17 @@ impl<'a> Choice<'a> {
         (!shown.is_empty()).then(|| format!("First ({}): {}\n", names.join(", "), rows.join("; ")))
     }
 
-    /// The fields that vary and have a string or a number in most of the `first` records, the outer ones first.
-    fn scalar_fields(&self, records: FieldId, first: &[Node<'a>]) -> Vec<FieldId> {
+    /// The fields of the records whose values vary, the outer ones first.
+    fn varied_fields(&self, records: FieldId) -> Vec<FieldId> {
         let inward = |level: &Vec<FieldId>| Some(level.iter().flat_map(|id| self.fields[*id].members()).collect());
         let levels = std::iter::successors(Some(vec![records]), inward).skip(1).take(DEPTH);
+        levels.flatten().filter(|id| self.chosen[*id].worth.content == Content::Varied).collect()
+    }
+
+    /// Whether most of the `first` records have a string or a number in the field.
+    fn is_filled(&self, records: FieldId, id: FieldId, first: &[Node<'a>]) -> bool {
         let is_scalar = |value: Node| matches!(value.kind(), Kind::String | Kind::Number) && !value.is_blank();
-        let varies = |id: &FieldId| self.chosen[*id].worth.content == Content::Varied;
-        let filled =
-            |id: FieldId| first.iter().filter(|it| self.value(records, id, **it).is_some_and(is_scalar)).count();
-        levels.flatten().filter(varies).filter(|id| filled(*id) * 2 > first.len()).collect()
+        first.iter().filter(|record| self.value(records, id, **record).is_some_and(is_scalar)).count() * 2 > first.len()
     }
 
     /// The value that `record`, one of the first, has in a field.

@@ -2,8 +2,6 @@
 
 use std::fmt::Write as _;
 
-use smallvec::SmallVec;
-
 use super::{
     choice::Choice,
     field::{Field, FieldId, InArrays, InObjects, Label, spelled_key},
@@ -19,9 +17,6 @@ const OWN_LINE_SHARE: f64 = 0.05;
 /// So few names cost little more than saying how many are left out.
 const NAMED_ANYWAY: usize = 3;
 const MAP_KEY_CHARS: usize = 48;
-
-/// Those of most objects take no allocation.
-type FieldIds = SmallVec<[FieldId; 32]>;
 
 pub(super) struct Writer<'w, 'a> {
     choice: &'w Choice<'a>,
@@ -129,33 +124,41 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     /// The fields of an object, without its braces.
     fn members(&mut self, id: FieldId) {
-        let is_elsewhere = |member: &FieldId| id == self.subject && self.collections.contains(member);
-        // GraphQL clients add this to every object.
-        let is_noise = |member: &FieldId| self.field(*member).key() == Some("__typename") && !self.has_values(*member);
-        let members = self.field(id).members().filter(|member| !is_elsewhere(member) && !is_noise(member));
-        let members: FieldIds = members.collect();
         let like = self.choice.chosen[id].like;
+        let members = self.field(id).members();
         // Of an object like another, only values are news.
-        let is_shown = |member: &FieldId| self.is_named(*member) && (like.is_none() || self.has_values(*member));
-        let (mut shown, mut hidden): (FieldIds, FieldIds) = members.iter().copied().partition(is_shown);
+        let is_shown = |writer: &Self, member| writer.is_named(member) && (like.is_none() || writer.has_values(member));
+        let mut hidden: Vec<_> =
+            members.clone().filter(|member| !is_shown(self, *member) && self.is_listed(id, *member)).collect();
         if like.is_none() && hidden.len() <= NAMED_ANYWAY {
-            shown = members;
             hidden.clear();
         }
-        for (position, member) in shown.iter().enumerate() {
-            self.out.push_str(if position > 0 { ", " } else { "" });
-            self.member(*member);
+        let mut shown = 0;
+        for member in members {
+            if hidden.binary_search(&member).is_err() && self.is_listed(id, member) {
+                self.out.push_str(if shown > 0 { ", " } else { "" });
+                self.member(member);
+                shown += 1;
+            }
         }
         if hidden.is_empty() {
             return;
         }
-        self.out.push_str(if shown.is_empty() { "" } else { ", " });
+        self.out.push_str(if shown == 0 { "" } else { ", " });
         let _ = match like {
-            Some(other) if shown.is_empty() => write!(self.out, "keys like {}", self.reference(other)),
+            Some(other) if shown == 0 => write!(self.out, "keys like {}", self.reference(other)),
             Some(other) => write!(self.out, "other keys like {}", self.reference(other)),
-            None if shown.is_empty() => write!(self.out, "{}", counted(hidden.len(), "key")),
+            None if shown == 0 => write!(self.out, "{}", counted(hidden.len(), "key")),
             None => write!(self.out, "{}", self.left_out(&hidden)),
         };
+    }
+
+    /// Whether a member of `object` is written or counted among the others.
+    fn is_listed(&self, object: FieldId, member: FieldId) -> bool {
+        let is_elsewhere = object == self.subject && self.collections.contains(&member);
+        // GraphQL clients add this to every object.
+        let is_noise = self.field(member).key() == Some("__typename") && !self.has_values(member);
+        !is_elsewhere && !is_noise
     }
 
     fn has_values(&self, id: FieldId) -> bool {
