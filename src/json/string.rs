@@ -47,7 +47,8 @@ pub(crate) fn spelled_chars(inside: &str) -> impl Iterator<Item = (usize, char)>
     let mut offset = 0;
     std::iter::from_fn(move || {
         let start = offset;
-        if let byte @ (..b'\\' | b']'..0x80) = *inside.as_bytes().get(start)? {
+        let byte = *inside.as_bytes().get(start)?;
+        if byte.is_ascii() && byte != b'\\' {
             offset += 1;
             return Some((start, char::from(byte)));
         }
