@@ -41,6 +41,8 @@ pub struct ToolCall {
     reader_suffix: Option<Arc<str>>,
     /// The transport passes structured content through `serde_json::Value`, which changes its spelling and size.
     pub(crate) is_respelled: bool,
+    /// The tool has run already, as for a finished task, and only its result is still to be shaped.
+    pub(crate) has_run: bool,
 }
 
 /// Who reads the result of a call.
@@ -66,6 +68,7 @@ impl ToolCall {
             max_tokens: None,
             reader_suffix: None,
             is_respelled: false,
+            has_run: false,
         }
     }
 

@@ -313,3 +313,29 @@ impl<'a> ValueCounter<'a> {
         self.counted.retain(|counted| counted.count > 0);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::Document;
+
+    fn in_words(values: &str) -> (Option<String>, String) {
+        let document = Document::parse(format!("[{values}]")).unwrap();
+        let summary = Summary::of(document.root().values());
+        (summary.listed(), summary.in_brief())
+    }
+
+    #[test]
+    fn strings_are_counted_as_they_read() {
+        let (listed, brief) = in_words(r#""1","a/b",1,"a\/b",null"#);
+        assert_eq!(listed.unwrap(), r#""a/b"×2|"1"×1|1×1"#);
+        assert_eq!(brief, r#"1|e.g. "a/b" (3 values)"#);
+    }
+
+    #[test]
+    fn a_range_is_exact_beyond_what_is_counted_and_what_a_float_holds() {
+        let numbers: String = (0..2 * COUNTED_VALUES).map(|number| format!("{number},")).collect();
+        let (listed, brief) = in_words(&format!("{numbers}9007199254740992,9007199254740993,-0.5"));
+        assert_eq!((listed, &*brief), (None, "-0.5..9007199254740993"));
+    }
+}

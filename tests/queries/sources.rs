@@ -33,6 +33,12 @@ fn no_cell_is_lost_to_an_odd_header_or_row() {
 }
 
 #[test]
+fn one_late_cell_makes_all_of_its_column_text() {
+    let table = format!("a,b\n{}n/a,3\n", "1,2\n,2\n".repeat(100));
+    assert_eq!(answer(&table, json!({"select": "$[0,1,-1]"})), r#"[{"a":"1","b":2},{"a":"","b":2},{"a":"n/a","b":3}]"#);
+}
+
+#[test]
 fn a_quote_that_would_swallow_rows_makes_it_no_table() {
     let rows = "1,x\n".repeat(80);
     assert_refused(&format!("a,b\n{rows}2,\"open\n{rows}"), json!({"count_by": "a"}), "is other text");

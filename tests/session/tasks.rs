@@ -11,6 +11,7 @@ on_every_transport!(
     each_poll_gets_the_same_page,
     a_task_that_nobody_noted_still_fits,
     a_task_that_nobody_noted_is_redacted_by_the_rules_of_every_tool,
+    a_finished_task_is_not_refused_for_a_page_that_came_after_it,
     two_sessions_may_give_their_tasks_the_same_id,
     the_result_of_a_programs_task_is_whole,
 );
@@ -58,6 +59,20 @@ async fn a_task_that_nobody_noted_still_fits(transport: Transport) {
 async fn a_task_that_nobody_noted_is_redacted_by_the_rules_of_every_tool(transport: Transport) {
     let site = transport.serve(shape("tools.get.redact.paths = ['$.etag']"), &finishing_with(RECORD));
     assert_eq!(first_text(&poll(&site.stateless("mcp")).await), r#"{"title":"Crash","etag":"[redacted]"}"#);
+}
+
+async fn a_finished_task_is_not_refused_for_a_page_that_came_after_it(transport: Transport) {
+    let config = "defaults.max_tokens = 500\ndefaults.redact.paths = ['$.etag']";
+    let serve = || transport.serve(shape(config), &finishing_with("Saved.")).stateless("mcp");
+    let read = || detailed(giving(text(&log("a"))));
+    let mut save = starting_a_task();
+    save["body"] = json!(first_text(&serve().call("get", read()).await));
+
+    let client = serve();
+    assert_eq!(client.call("get", save.clone()).await["resultType"], "task");
+    client.call("get", read()).await;
+    assert_eq!(first_text(&poll(&client).await), "Saved.");
+    assert!(first_text(&client.call("get", save).await).starts_with("The tool was not run"));
 }
 
 async fn two_sessions_may_give_their_tasks_the_same_id(transport: Transport) {

@@ -35,6 +35,10 @@ fn may_save(call: &ToolCall) -> bool {
 
 /// The error with which `call` is refused, if it is.
 pub(super) async fn refusal(config: &Config, storage: &Storage, call: &ToolCall) -> Option<String> {
+    // A model that was told that the tool had not run would run it a second time.
+    if call.has_run {
+        return None;
+    }
     if let Some(problem) = markers::problem(config, storage, call).await {
         return Some(format!("The tool was not run: {problem}"));
     }

@@ -86,9 +86,10 @@ impl Exchange {
         session: Arc<Session>,
         request: Message,
         link: Arc<dyn Link>,
-        asked: ToolCall,
+        mut asked: ToolCall,
         route: Route,
     ) -> Self {
+        asked.has_run = matches!(route, Route::Replied(_));
         let route = Mutex::new(route);
         Self { session, request, link, asked, find: result_in_reply, route, received: Mutex::new(None) }
     }

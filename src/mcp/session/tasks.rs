@@ -89,7 +89,7 @@ impl Session {
             let exchange = Exchange::new(session, request, link, call, Route::Replied(message.clone()));
             let shaped = match exchange.finding(find).run().await {
                 Outcome::Passed(_) => return None,
-                // The guard may now refuse a call that has long since run.
+                // A short id among the arguments may have expired since the call ran.
                 Outcome::Shaped(_, None) | Outcome::Failed(_) if !has_user_layers => return None,
                 Outcome::Shaped(shaped, _) => shaped,
                 Outcome::Failed(reason) => ToolResult::error(format!("toolshape: {reason}")),
