@@ -1,13 +1,13 @@
 //! Decides which view a result gets, and makes it.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use super::{
     Draft, Omitted, Outline, Part, Query, Requested, Slot, Style, TokenBudget, View, concise::concise_view,
     digest::digest, fold::fold, ids::mark_ids, notice, overview::overview, rules::Rules,
 };
 use crate::{
-    Format, Names, Rendering, Text, ToolConfig,
+    Format, JsonPath, Names, Rendering, Text, ToolConfig,
     config::{NameSource, Plan, Step},
 };
 
@@ -98,7 +98,7 @@ impl ResultSettings {
 
     /// All of the original, with its ids marked and ready to be paged.
     pub(crate) fn whole(&self, mut parts: Vec<Part>, requested: Requested) -> View {
-        let mut carried: Vec<std::collections::HashMap<_, _>> = self.names().map(|_| Default::default()).collect();
+        let mut carried: Vec<HashMap<_, _>> = self.names().map(|_| Default::default()).collect();
         for part in parts.iter_mut().filter(|part| !part.is_file) {
             let Some(root) = part.document.as_deref().map(|document| document.root()) else { continue };
             for (names, carried) in self.names().zip(&mut carried) {
@@ -118,7 +118,7 @@ impl ResultSettings {
         if self.is_error || roots.clone().next().is_none() {
             return;
         }
-        let check = |step: &Step, path: &crate::JsonPath| {
+        let check = |step: &Step, path: &JsonPath| {
             let matches = || roots.clone().any(|root| path.find(root).into_iter().next().is_some());
             step.config.note_path(&step.tool, path, matches);
         };

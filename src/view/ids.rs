@@ -2,7 +2,7 @@
 
 use std::{
     borrow::Cow,
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     ops::Range,
 };
 
@@ -69,7 +69,7 @@ impl Legend {
 
     pub(super) fn wanted<'a>(&self, pieces: impl Iterator<Item = (&'a Draft, bool)>) -> Wanted {
         let mut wanted = Wanted { ids: vec![Vec::new(); self.kinds.len()], ..Wanted::default() };
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         for (draft, is_json) in pieces {
             self.with_names(draft, is_json, &mut |kind, id| {
                 let ids = wanted.ids.get_mut(kind).filter(|ids| ids.len() < limits::IDS_A_PAGE)?;

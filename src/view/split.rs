@@ -99,7 +99,7 @@ fn repeats_blocks(list: Node<'_>, content: &[Block], parts: &[Part]) -> bool {
     let mut parts = parts.iter();
     let repeats = |(item, block): (Node<'_>, &Block)| match block {
         Block::Other { frame } => {
-            let block = crate::json::Document::parse(frame.clone());
+            let block = Document::parse(frame.clone());
             block.is_some_and(|block| block.root().same_value(item))
         }
         _ if block.is_for_user_only() => true,

@@ -73,6 +73,11 @@ impl Words {
     }
 }
 
+/// Whether a key reads as an id, such as `U042`, and not as a name, such as `customfield_10020`.
+pub(super) fn is_id(key: &str) -> bool {
+    key.bytes().filter(u8::is_ascii_digit).count() >= 2 && !key.contains('_')
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

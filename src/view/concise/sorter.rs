@@ -3,7 +3,10 @@
 use std::rc::Rc;
 
 use super::{columns::Column, meaning::Meaning};
-use crate::json::{Keys, Node, Nodes};
+use crate::{
+    json::{Keys, Node, Nodes},
+    view::words,
+};
 
 /// With more keys than this, they are data and not fields.
 const MOST_COLUMNS: usize = 2_048;
@@ -74,9 +77,7 @@ fn are_map_keys(columns: &[Column<'_>], objects: usize) -> bool {
     /// A key that is data occurs in fewer than one of this many objects.
     const ONE_IN: usize = 8;
     let Some(first) = columns.iter().find_map(|column| column.values.first()) else { return false };
-    let is_id = |column: &Column<'_>| {
-        column.key.unquoted().bytes().filter(u8::is_ascii_digit).count() >= 2 && !column.key.raw().contains('_')
-    };
+    let is_id = |column: &Column<'_>| words::is_id(column.key.unquoted());
     let are_ids = columns.len() >= 2 && first.is_container() && columns.iter().all(is_id);
     let values = || columns.iter().map(Column::len).sum::<usize>();
     let are_sparse = || columns.len() >= MANY_KEYS && values() * ONE_IN < columns.len() * objects;

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::json::{Children, Keys, Kind, Node, Nodes, NodesIter};
+use crate::{
+    json::{Children, Keys, Kind, Node, Nodes, NodesIter},
+    view::words,
+};
 
 /// With more keys than this, in one object or in all, they are data and not fields, whatever they hold.
 const MOST_FIELDS_OF_ONE: usize = 400;
@@ -108,8 +111,7 @@ fn are_keys_data(columns: &[Column<'_>], objects: usize) -> bool {
     let mut kinds = columns.iter().filter_map(|column| column.values.first()).map(Node::kind);
     let Some(kind) = kinds.next().filter(|first| kinds.all(|kind| kind == *first)) else { return false };
     let holds_containers = matches!(kind, Kind::Object | Kind::Array);
-    let is_id =
-        |column: &Column| column.key.bytes().filter(u8::is_ascii_digit).count() >= 2 && !column.key.contains('_');
+    let is_id = |column: &Column| words::is_id(&column.key);
     if columns.len() < MANY_KEYS {
         return holds_containers && columns.len() > 2 && columns.iter().all(is_id);
     }

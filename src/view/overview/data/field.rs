@@ -22,6 +22,7 @@ const SAMPLED_CHILDREN: usize = 100;
 /// At most this many keys of a map are ever shown.
 pub(super) const SHOWN_KEYS: usize = 48;
 const KEY_CHARS: usize = 60;
+/// Room for so many fields is set aside at once.
 pub(super) const USUAL_FIELDS: usize = 400;
 
 /// A position in [`Fields`].

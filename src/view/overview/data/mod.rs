@@ -40,7 +40,9 @@ const ALLOWANCE_FOR_FIRST_RECORDS: f64 = 250.0;
 const DOCUMENTS: usize = 4;
 const TEXTS: usize = 3;
 const TEXT_CHARS: usize = 240;
+/// Few overviews are longer, so their text seldom has to move.
 const USUAL_BYTES: usize = 4_096;
+/// The example query gives a record of up to this many bytes whole, and of a longer one its keys.
 const SHORT_RECORD: usize = 8_000;
 
 /// The overview, and a jq program that gives one record. `None` if not even the barest overview fits.
