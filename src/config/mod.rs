@@ -179,8 +179,8 @@ impl Config {
 
     /// What is redacted in a tool's results, or `None` if nothing is.
     pub fn redaction_of(&self, tool: &str) -> Option<Redaction> {
-        let has_rules = self.redact_rules(tool).any(|rules| !rules.is_empty());
-        has_rules.then(|| Redaction { config: self.clone(), tool: tool.to_owned() })
+        let rules = self.redact_rules(tool).fold(RedactRules::default(), RedactRules::and);
+        (!rules.is_empty()).then(|| Redaction { config: self.clone(), tool: tool.to_owned(), rules })
     }
 
     /// The result of an unknown tool may be any tool's, so all the rules hold for it.

@@ -1,6 +1,6 @@
 //! What must not leave a tool.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use regex::Regex;
 use serde::{Deserialize, Deserializer, de::Error as _};
@@ -15,14 +15,15 @@ const SECRET_GROUP: &str = "secret";
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct RedactRules {
+    /// They are shared, since a clone of a `Regex` would start with empty caches.
     #[serde(deserialize_with = "patterns")]
-    pub(super) patterns: Vec<Regex>,
+    pub(super) patterns: Vec<Arc<Regex>>,
     pub(super) paths: Vec<JsonPath>,
 }
 
-fn patterns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Regex>, D::Error> {
+fn patterns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Arc<Regex>>, D::Error> {
     let patterns = Vec::<String>::deserialize(deserializer)?;
-    patterns.iter().map(|pattern| Regex::new(pattern).map_err(D::Error::custom)).collect()
+    patterns.iter().map(|pattern| Regex::new(pattern).map(Arc::new).map_err(D::Error::custom)).collect()
 }
 
 impl RedactRules {
@@ -43,29 +44,26 @@ impl RedactRules {
 pub struct Redaction {
     pub(super) config: Config,
     pub(super) tool: String,
+    /// Those of all entries that apply to the tool.
+    pub(super) rules: RedactRules,
 }
 
 impl Redaction {
-    fn rules(&self) -> impl Iterator<Item = &RedactRules> {
-        self.config.redact_rules(&self.tool)
-    }
-
     /// Where the patterns match in `text`, in no order.
     pub fn in_text(&self, text: &str) -> Vec<Range<usize>> {
-        self.rules().flat_map(|rules| &rules.patterns).flat_map(|pattern| secrets(pattern, text)).collect()
+        secrets(self.rules.patterns.iter(), text)
     }
 
     /// Where those patterns that have a quote in them, such as `"pin":"(?<secret>[0-9]+)"`, match in `json`.
     ///
     /// The others are meant for the text of its strings, and could run on across its syntax.
     pub fn in_spelling(&self, json: &str) -> Vec<Range<usize>> {
-        let patterns = self.rules().flat_map(|rules| &rules.patterns);
-        patterns.filter(|pattern| pattern.as_str().contains('"')).flat_map(|pattern| secrets(pattern, json)).collect()
+        secrets(self.rules.patterns.iter().filter(|pattern| pattern.as_str().contains('"')), json)
     }
 
     /// Whether there are any paths. Without them, [`at_paths`](Self::at_paths) finds nothing in any text.
     pub fn has_paths(&self) -> bool {
-        self.rules().any(|rules| !rules.paths.is_empty())
+        !self.rules.paths.is_empty()
     }
 
     /// Where the values are that the paths lead to, in no order. There are none if `json` is not JSON.
@@ -78,7 +76,7 @@ impl Redaction {
         // The document does not count a byte order mark.
         let skipped = json.len() - document.text().len();
         let mut spans = Vec::new();
-        for path in self.rules().flat_map(|rules| &rules.paths) {
+        for path in &self.rules.paths {
             let found_before = spans.len();
             let values = path.find(document.root()).into_iter().map(|value| value.span());
             spans.extend(values.map(|span| span.start + skipped..span.end + skipped));
@@ -88,9 +86,12 @@ impl Redaction {
     }
 }
 
-fn secrets<'a>(pattern: &'a Regex, text: &'a str) -> impl Iterator<Item = Range<usize>> {
+fn secrets<'a>(patterns: impl Iterator<Item = &'a Arc<Regex>>, text: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
     // Most texts have no match, and `is_match` tells that without allocating.
-    let matches = pattern.is_match(text).then(|| pattern.captures_iter(text)).into_iter().flatten();
-    let spans = matches.filter_map(|found| Some(found.name(SECRET_GROUP).or(found.get(0))?.range()));
-    spans.filter(|span| !span.is_empty())
+    for pattern in patterns.filter(|pattern| pattern.is_match(text)) {
+        let secrets = pattern.captures_iter(text).filter_map(|found| found.name(SECRET_GROUP).or(found.get(0)));
+        spans.extend(secrets.map(|secret| secret.range()).filter(|span| !span.is_empty()));
+    }
+    spans
 }

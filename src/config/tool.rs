@@ -202,7 +202,7 @@ impl ToolConfig {
 
     /// Redacts what matches the regular expression `pattern`, or only its group `secret` if it has one.
     pub fn redact_pattern(mut self, pattern: &str) -> Result<Self, ConfigError> {
-        self.redact.patterns.push(Regex::new(pattern).map_err(ConfigError::new)?);
+        self.redact.patterns.push(Regex::new(pattern).map_err(ConfigError::new)?.into());
         Ok(self)
     }
 

@@ -8,6 +8,7 @@ use std::{
 };
 
 use futures_util::FutureExt;
+use memchr::memchr2;
 use serde::de::IgnoredAny;
 use tokio::runtime::Handle;
 use tower::{Layer, Service};
@@ -194,7 +195,7 @@ fn moved((span, replacement): Edit, text: &str, part: &str) -> Edit {
 fn json_values(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         loop {
-            text = &text[text.find(['{', '['])?..];
+            text = &text[memchr2(b'{', b'[', text.as_bytes())?..];
             let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
             match values.next()? {
                 Ok(_) => {
@@ -216,9 +217,7 @@ fn json_values(mut text: &str) -> impl Iterator<Item = &str> {
 fn in_literals(json: &str, change: impl Fn(&str) -> Option<String>) -> Vec<Edit> {
     let mut edits = Vec::new();
     let mut rest = json;
-    while let Some(start) =
-        rest.find(|character: char| character == '"' || character == '-' || character.is_ascii_digit())
-    {
+    while let Some(start) = rest.bytes().position(|byte| matches!(byte, b'"' | b'-' | b'0'..=b'9')) {
         let (literal, after) = rest[start..].split_at(literal_length(&rest[start..]));
         let inside = literal.trim_matches('"');
         // A lone surrogate cannot be decoded, and the string is then searched as it is spelled.
@@ -238,13 +237,16 @@ fn literal_length(json: &str) -> usize {
             .find(|character: char| !character.is_ascii_digit() && !"+-.eE".contains(character))
             .unwrap_or(json.len());
     }
-    let mut is_escaped = false;
-    let closing_quote = json.bytes().skip(1).position(|byte| {
-        let is_end = byte == b'"' && !is_escaped;
-        is_escaped = byte == b'\\' && !is_escaped;
-        is_end
-    });
-    closing_quote.map_or(json.len(), |inside| inside + r#""""#.len())
+    let mut at = 1;
+    while let Some(found) = json.as_bytes().get(at..).and_then(|rest| memchr2(b'"', b'\\', rest)) {
+        at += found + 1;
+        if json.as_bytes()[at - 1] == b'"' {
+            return at;
+        }
+        // What follows a backslash ends no string.
+        at += 1;
+    }
+    json.len()
 }
 
 /// `None` if there are no edits. Where two overlap, the first stands for both.
