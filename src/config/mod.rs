@@ -212,8 +212,7 @@ impl Config {
 
     /// Takes note of whether a configured path `matches` in a result of `tool`.
     pub(crate) fn note_path(&self, tool: &str, path: &JsonPath, matches: impl FnOnce() -> bool) {
-        let is_own =
-            self.settings.exact.get(tool).is_some_and(|entry| entry.paths().any(|own| std::ptr::eq(own, path)));
+        let is_own = self.settings.exact.get(tool).is_some_and(|entry| entry.paths().any(|own| own.is_clone_of(path)));
         self.settings.path_log.note(tool, path, if is_own { MeantFor::OneTool } else { MeantFor::ManyTools }, matches);
     }
 

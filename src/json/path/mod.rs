@@ -91,6 +91,11 @@ impl JsonPath {
         Ok(())
     }
 
+    /// Whether both come from the same place in a configuration, and do not merely read alike.
+    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// Whether the path has only names and indices, and so leads to one value.
     pub(crate) fn is_singular(&self) -> bool {
         self.0.segments.iter().all(Segment::is_singular)
