@@ -214,6 +214,10 @@ impl ResultSettings {
             let part = &mut view.parts[place];
             *part = Part { is_file: part.is_file, ..Part::json(short, part.slot.clone()) };
             part.lay_out(&self.budget);
+            // In a small budget, a table's header can leave no room for a value. The original can still be paged as JSON.
+            if part.document.is_none() && whole.parts[place].document.is_some() && !self.is_error {
+                return None;
+            }
         }
         Some(view)
     }

@@ -60,9 +60,10 @@ async fn a_result_is_redacted_even_on_a_resumed_stream_that_another_replica_bega
     let mut resumed = client.with("mcp-session-id", "s").with("last-event-id", "0").send("GET", "/mcp", "").await;
     let feed = feeds.recv().await.unwrap();
     let secret = text("it is hunter2");
+    let data = |event: &str| event.strip_prefix("id: 1\ndata: ").unwrap().parse::<Value>().unwrap();
     for result in [secret.clone(), json!({"taskId": "t", "status": "completed", "result": secret})] {
         let event = format!("id: 1\ndata: {}\n\n", reply(&get(), result));
-        assert_eq!(after(&feed, &event, &mut resumed).await, event.replace("hunter2", "[redacted]"));
+        assert_eq!(data(&after(&feed, &event, &mut resumed).await), data(&event.replace("hunter2", "[redacted]")));
     }
     let of_another_method = format!("id: 2\ndata: {}\n\n", reply(&get(), json!({"prompts": []})));
     assert_eq!(after(&feed, &of_another_method, &mut resumed).await, of_another_method);

@@ -200,3 +200,15 @@ async fn a_tool_that_opts_out_of_the_store_gets_no_cursor() {
     assert!(page.page().is_some_and(|page| page.is_cut && page.cursor.is_none() && page.next_cursor.is_none()));
     assert!(page.notice().unwrap().contains("not stored") && !page.notice().unwrap().contains("read_result"));
 }
+
+#[tokio::test]
+async fn the_header_of_a_concise_table_never_pushes_a_page_over_its_budget() {
+    for (own, shared) in (10..40).step_by(3).flat_map(|own| (10..40).step_by(3).map(move |shared| (own, shared))) {
+        let record = |n| json!({"a1".repeat(own): format!("value {n}"), "b2".repeat(shared): true});
+        let text = json!((0..12).map(record).collect::<Vec<_>>()).to_string();
+        let reply = ToolResult::text(text.clone()).with_structured(text);
+        // Each page is measured as it is fetched.
+        let pages = Server::new(budget(240), reply).pages("concise").await;
+        assert!(all_data(&pages).concat().contains("11"));
+    }
+}

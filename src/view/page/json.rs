@@ -6,6 +6,7 @@
 use super::{
     Piece, Space,
     meter::Meter,
+    reach::has_rows,
     side_fields::{Side, SideFields},
 };
 use crate::{
@@ -227,8 +228,8 @@ impl<'a> Writer<'a> {
         let Some(list) = table.entries().last() else { return false };
         table.entries().take(table.len() - 1).for_each(|header| self.copy(header));
         self.out.begin(list.key, self.marks);
-        let has_rows = list.value.values().next().is_some_and(|row| row.kind() == Kind::Array);
-        self.container(list.value, &[], Place { region: if has_rows { Region::InRows } else { place.region }, ..place })
+        let region = if has_rows(list.value) { Region::InRows } else { place.region };
+        self.container(list.value, &[], Place { region, ..place })
     }
 
     fn string(&mut self, node: Node<'_>, place: Place) -> bool {

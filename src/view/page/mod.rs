@@ -5,6 +5,7 @@ mod fingerprint;
 mod json;
 mod meter;
 mod page_data;
+mod reach;
 mod side_fields;
 mod text;
 

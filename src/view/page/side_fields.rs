@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::envelope;
+use super::{envelope, reach::is_reachable};
 use crate::{
     Tokenizer,
     json::{Document, Kind, Node},
@@ -48,8 +48,10 @@ impl SideFields {
         }
         let room = budget.room() - envelope::overhead(tokenizer);
         let path_room = room - Size::of(SMALLEST_STRING, tokenizer).max(Size::both(SMALLEST_STRING.len()));
-        let is_shallow = path_room.plainly_holds(document.longest_path(), tokenizer);
-        (is_shallow || is_reachable(root, path_room, tokenizer)).then(|| Self::choose(root, marks, room, tokenizer))
+        let has_tables = marks.iter().any(|mark| mark.role == Role::Table);
+        let is_shallow = !has_tables && path_room.plainly_holds(document.longest_path(), tokenizer);
+        (is_shallow || is_reachable(root, marks, path_room, tokenizer))
+            .then(|| Self::choose(root, marks, room, tokenizer))
     }
 
     fn choose(root: Node<'_>, marks: &[Mark], room: Size, tokenizer: &Tokenizer) -> Self {
@@ -124,30 +126,4 @@ fn step(key: Node<'_>) -> String {
 fn is_only(key: Node<'_>, object: Node<'_>) -> bool {
     let spelling = key.raw();
     object.members().filter(|(other, _)| other.is_literal(spelling)).count() == 1
-}
-
-/// Whether every value fits into `room` with the keys and brackets around it. Strings can be split, numbers cannot.
-fn is_reachable(node: Node<'_>, room: Size, tokenizer: &Tokenizer) -> bool {
-    if !node.is_container() {
-        return node.kind() == Kind::String || room.holds_text(node.raw(), tokenizer);
-    }
-    if room.plainly_holds(node.span().len(), tokenizer) {
-        return true;
-    }
-    let brackets = Size::both("{:}".len());
-    node.entries().all(|entry| {
-        let key = entry.key.map_or("", Node::raw);
-        let value_bytes = if entry.value.kind() == Kind::String { 0 } else { entry.value.span().len() };
-        if room.plainly_holds(brackets.bytes + key.len() + value_bytes, tokenizer) {
-            return true;
-        }
-        if !room.holds(brackets) || !(room - brackets).holds_text(key, tokenizer) {
-            return false;
-        }
-        let by_bytes = room - brackets - Size::both(key.len());
-        let is_plainly_short = !entry.value.is_container() && by_bytes.holds(Size::both(entry.value.span().len()));
-        is_plainly_short
-            || entry.value.kind() == Kind::String
-            || is_reachable(entry.value, room - brackets - Size::of(key, tokenizer), tokenizer)
-    })
 }
