@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::stops::Stops;
+
 /// `text` as a JSON string.
 pub(crate) fn quoted(text: &str) -> String {
     serde_json::to_string(text).expect("a string serializes")
@@ -14,15 +16,23 @@ pub(crate) fn unescaped(literal: &str) -> Cow<'_, str> {
     if inside.as_bytes().contains(&b'\\') { decoded(inside).into() } else { inside.into() }
 }
 
-fn decoded(mut spelled: &str) -> String {
+/// JSON that a tool sends as text has an escape every few bytes, which is too often to start a search for each.
+fn decoded(spelled: &str) -> String {
     let mut text = String::with_capacity(spelled.len());
-    while let Some(at) = memchr::memchr(b'\\', spelled.as_bytes()) {
-        let (character, width) = escape(&spelled[at..]);
-        text.push_str(&spelled[..at]);
+    let mut stops = Stops::new(spelled.as_bytes());
+    let mut done = 0;
+    loop {
+        let at = stops.next_special(done);
+        text.push_str(&spelled[done..at]);
+        let (character, width) = match spelled.as_bytes()[at..] {
+            [] => return text,
+            [b'\\', b'"', ..] => (Some('"'), 2),
+            [b'\\', _, ..] => escape(&spelled[at..]),
+            [unescaped, ..] => (Some(unescaped.into()), 1),
+        };
         text.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
-        spelled = &spelled[at + width..];
+        done = at + width;
     }
-    text + spelled
 }
 
 /// The character that the escape at the start of `text` spells, and the escape's length. `None` is a lone surrogate.
@@ -92,6 +102,12 @@ pub(super) fn path_segment(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_text_reads_as_it_was_written() {
+        let text = "{\"é\":\t\"a\\b\u{1}\"}\n".repeat(2_000) + &"x".repeat(9_000);
+        assert_eq!(unescaped(&quoted(&text)), text);
+    }
 
     #[test]
     fn only_lone_surrogates_are_replaced() {
